@@ -78,6 +78,7 @@ Cycle Cache::access(BurstTiming& burst, Address address, int beats) {
 }
 
 Cycle Cache::clean(Address first, Address last, bool invalidate, Cycle time) {
+  if (on_maintenance) on_maintenance(first, last, true, invalidate);
   Cycle done = time;
   for (CacheTags::Line& line : tags_.lines()) {
     if (!line.valid || line.address > last || line.address + settings_.line_bytes <= first) continue;
@@ -88,6 +89,9 @@ Cycle Cache::clean(Address first, Address last, bool invalidate, Cycle time) {
   return done;
 }
 
-void Cache::invalidate_all() { std::ranges::fill(tags_.lines(), CacheTags::Line{}); }
+void Cache::invalidate_all() {
+  if (on_maintenance) on_maintenance(0, UINT32_MAX, false, true);
+  std::ranges::fill(tags_.lines(), CacheTags::Line{});
+}
 
 }  // namespace npuemu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "cache/cache_tags.h"
 #include "memory/sockets.h"
 
@@ -32,6 +34,9 @@ class Cache : public BlockingTarget {
   Cycle clean(Address first, Address last, bool invalidate, Cycle time);
   /// Dirty lines too.
   void invalidate_all();
+
+  /// If set, it is told of both.
+  std::function<void(Address first, Address last, bool cleans, bool invalidates)> on_maintenance;
 
   const CacheCounts& counts() const { return counts_; }
 

@@ -27,6 +27,21 @@ struct StreamPattern {
         repeat == 0 ? frame * frame_offset : frame % repeat * frame_offset + frame / repeat * repeat_offset;
     return {static_cast<uint32_t>(base + start + line * line_offset + number * run_offset), run_bytes};
   }
+
+  /// A frame that is sent again, as kernels are, may be left out.
+  template <typename Visit>
+  void for_each_run(Visit&& visit) const {
+    const int64_t distinct = repeat != 0 && repeat_offset == 0 ? std::min(frames, repeat) : frames;
+    for (int64_t frame = 0; frame < distinct; ++frame) {
+      for (int64_t line = 0; line < lines; ++line) {
+        if (run_offset == run_bytes) {
+          visit(Run{run(frame, line, 0).address, runs * run_bytes});
+          continue;
+        }
+        for (int64_t number = 0; number < runs; ++number) visit(run(frame, line, number));
+      }
+    }
+  }
 };
 
 }  // namespace npuemu

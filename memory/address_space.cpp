@@ -10,7 +10,7 @@ void AddressSpace::map(Address address, MutableByteView bytes, bool is_writable)
     fail(Status::bad_input, "{} bytes at {:#x} pass the end of the address space", bytes.size(), address);
   }
   const auto next = buffers_.lower_bound(address);
-  if (!from(address).empty() || (next != buffers_.end() && next->first - address < bytes.size())) {
+  if (!look_up(address).bytes.empty() || (next != buffers_.end() && next->first - address < bytes.size())) {
     fail(Status::bad_input, "{} bytes at {:#x} overlap memory that is already there", bytes.size(), address);
   }
   buffers_.emplace(address, Mapping{bytes, is_writable});
@@ -26,6 +26,13 @@ MutableByteView AddressSpace::writable_from(Address address) const {
 }
 
 AddressSpace::Mapping AddressSpace::rest_from(Address address) const {
+  const Mapping found = look_up(address);
+  if (!found.bytes.empty() || !on_miss) return found;
+  on_miss(address);
+  return look_up(address);
+}
+
+AddressSpace::Mapping AddressSpace::look_up(Address address) const {
   const auto next = buffers_.upper_bound(address);
   if (next == buffers_.begin()) return {};
   const auto& [start, whole] = *std::prev(next);

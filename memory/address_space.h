@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 #include "support/bytes.h"
@@ -21,6 +22,9 @@ class AddressSpace {
   /// The same, but empty for a buffer that is read-only too.
   MutableByteView writable_from(Address address) const;
 
+  /// If set, it gets a chance to map an address that is looked for in vain.
+  std::function<void(Address)> on_miss;
+
  private:
   struct Mapping {
     MutableByteView bytes;
@@ -28,6 +32,7 @@ class AddressSpace {
   };
 
   Mapping rest_from(Address address) const;
+  Mapping look_up(Address address) const;
 
   std::map<Address, Mapping> buffers_;
 };

@@ -67,6 +67,14 @@ class PerfettoWriter final : public TraceSink {
     }
   }
 
+  void found(const Finding& finding) override {
+    write_event(free_lane(findings_, finding.cycle).uuid, EventType::instant, finding.cycle, [&](Message& event) {
+      event.add_string(event_field::kName, finding.kind);
+      annotate(event, "message", finding.message);
+      annotate(event, "usual_cause", finding.usual_cause);
+    });
+  }
+
   void command_done(const CommandEvent& command, const Cost& cost) override {
     for (size_t engine = 0; engine < engines_.size(); ++engine) {
       const Activity& activity = cost.engines[engine];
@@ -184,6 +192,7 @@ class PerfettoWriter final : public TraceSink {
   std::string buffer_;
   uint64_t last_uuid_ = kRootUuid;
   uint64_t inferences_done_ = 0;
+  Row findings_{"findings", -1};
   Row inferences_{"inferences", 0};
   Row layers_{"layers", 1};
   Row cpu_{"cpu", 2};

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "traces/cost.h"
+#include "traces/finding.h"
 
 namespace npuemu {
 
@@ -18,12 +19,6 @@ struct Setting {
   std::variant<uint64_t, std::string> value;
   std::string_view meaning;
   std::string origin;
-};
-
-/// Something that the user should know and that did not stop the run.
-struct Finding {
-  std::string kind;
-  std::string message;
 };
 
 /// One operator of the network: a CPU operator, or the NPU commands that carry one out.
@@ -86,7 +81,7 @@ struct RunDescription {
   std::string memory_mode_reason;
   EnumArray<Port, uint64_t, kPortNames.size()> memory_used_bytes{};
   std::vector<Layer> layers;
-  std::vector<Finding> findings;
+  std::vector<Finding> findings;  ///< Those that are known before anything runs.
 
   /// The share of the MAC units' capacity that went into results.
   double utilisation(const LayerCost& cost) const;
@@ -100,7 +95,11 @@ struct Profile {
   std::vector<LayerCost> sums;               ///< For each layer.
   std::vector<std::vector<LayerCost>> each;  ///< For each inference, for each layer.
 
+  std::vector<Finding> findings;  ///< Of the inferences, each only once.
+
   void add(const std::vector<LayerCost>& inference);
+  /// Returns whether it is new.
+  bool add(const Finding& finding);
   LayerCost total() const;
 };
 

@@ -91,6 +91,12 @@ Json layer_of(const RunDescription& run, const Layer& layer, size_t inference, c
   return row;
 }
 
+Json json_of(const Finding& finding) {
+  Json row{{"kind", finding.kind}, {"message", finding.message}, {"usual_cause", finding.usual_cause}};
+  if (finding.layer) row.update(Json{{"layer", *finding.layer}, {"cycle", finding.cycle}});
+  return row;
+}
+
 Json head_of(const Profile& profile) {
   const RunDescription& run = *profile.run;
   Json head;
@@ -109,9 +115,8 @@ Json head_of(const Profile& profile) {
   head["counters"] = counters_of(profile);
   head["stalls"] = stalls_of(profile.total());
   head["findings"] = Json::array();
-  for (const Finding& finding : run.findings) {
-    head["findings"].push_back({{"kind", finding.kind}, {"message", finding.message}});
-  }
+  for (const Finding& finding : run.findings) head["findings"].push_back(json_of(finding));
+  for (const Finding& finding : profile.findings) head["findings"].push_back(json_of(finding));
   return head;
 }
 

@@ -27,6 +27,7 @@ class TraceSink {
 
   virtual void command_done(const CommandEvent& command, const Cost& cost) = 0;
   virtual void cpu_work_done(size_t /*layer*/, const CpuWork& /*work*/) {}
+  virtual void found(const Finding& /*finding*/) {}
   virtual void inference_done(const std::vector<LayerCost>& layers) = 0;
 };
 

@@ -12,8 +12,6 @@
 namespace npuemu::cli {
 namespace {
 
-constexpr uint64_t kBaseAlignment = 16;
-
 struct Span {
   Address address = 0;
   uint64_t size = 0;
@@ -47,7 +45,9 @@ std::map<size_t, Span> parse_regions(const Strings& options) {
       const auto [number, rest] = split(option, option.find('='), "N=ADDRESS:BYTES");
       const Span span = parse_span(rest);
       if (parse_number(number) >= ethos_u::reg::kRegions) fail(Status::bad_input, "the regions are 0 to 7");
-      if (span.address % kBaseAlignment != 0) fail(Status::bad_input, "the address must be a multiple of 16");
+      if (span.address % ethos_u::reg::kBaseAlignment != 0) {
+        throw Error(Status::bad_input, "the address must be a multiple of 16", FindingKind::misaligned_region);
+      }
       if (span.size == 0) fail(Status::bad_input, "the region is empty");
       if (!regions.emplace(parse_number(number), span).second) fail(Status::bad_input, "the region is given twice");
     });
@@ -130,7 +130,7 @@ void load_file(const std::string& option, const Layout& layout, Device& device, 
   files.protect(std::string(name));
   const uint8_t* next = file.data();
   for (const Slice& slice : layout.slices_of({parse_number(address), file.size()})) {
-    std::copy_n(next, slice.size, device.bytes(slice).begin());
+    device.write(slice, {next, slice.size});
     next += slice.size;
   }
 }
@@ -214,6 +214,7 @@ void exec(const Options& options) {
   std::vector<Dump> dumps;
   for (const std::string& option : options.dumps) {
     with_place("--dump " + option, [&] { dumps.push_back(plan_dump(option, layout, files)); });
+    for (const Slice& slice : dumps.back().slices) device->expect_written(slice, "--dump " + option);
   }
   Session session(options, *device, files, options.repeat);
   for (uint64_t i = 0; i < options.repeat; ++i) session.infer();

@@ -5,10 +5,10 @@
 #include "emulator/cli/relocatable.h"
 #include "emulator/cli/session.h"
 #include "emulator/cli/tensor_values.h"
+#include "emulator/ethos_u/decode/region_usage.h"
 #include "emulator/formats/ethos_u_payload.h"
 #include "emulator/formats/neural_art/bare_blob.h"
 #include "emulator/formats/neural_art/generated.h"
-#include "emulator/formats/region_usage.h"
 #include "emulator/neural_art/function/fabric.h"
 #include "emulator/runtime/host/host_operators.h"
 #include "emulator/runtime/installation.h"
@@ -120,7 +120,7 @@ void inspect(const Options& options) {
   } catch (const Error& error) {
     log_warning(fmt::format("it cannot be run: {}", error.what()));
   }
-  const Installation installed = install_as_asked(options, std::move(loaded));
+  const Installation installed = install_and_warn(options, std::move(loaded));
   const Program& program = installed.program;
 
   print(printable(

@@ -1,4 +1,3 @@
-#include <new>
 
 #include "emulator/cli/commands.h"
 #include "emulator/cli/console.h"
@@ -21,21 +20,14 @@ void dispatch(const Options& options) {
   }
 }
 
-Status report(Status status, std::string_view message) {
-  log_error(message);
-  return status;
-}
-
 Status run_command_line(int argc, char** argv) {
   try {
     dispatch(parse_options({argv + 1, argv + argc}));
     return Status::ok;
-  } catch (const Error& error) {
-    return report(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Status::limit_reached, "out of memory");
-  } catch (const std::exception& error) {
-    return report(Status::not_modelled, fmt::format("internal error: {}", error.what()));
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    log_error(explain(error));
+    return error.status();
   }
 }
 

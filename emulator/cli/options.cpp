@@ -142,6 +142,7 @@ Group platform_options(Options& o) {
 Group run_options(Options& o) {
   return Group("Running and reports")
       .flag("untimed", o.untimed, "compute the results only, which is faster")
+      .flag("check", o.check, "look for unwritten, constant and stale memory; exit with 1 on a finding")
       .count("repeat", o.repeat, 1, kMaxRepeat, "run this many inferences (1)")
       .flag("details", o.details, "also print each layer's cycles by cause and bytes by memory")
       .text("profile", "FILE", o.profile, "write counters and layers as JSON")
@@ -157,6 +158,7 @@ po::options_description options_of(Options& o, bool& help) {
   } else {
     general.text("model,m", "FILE", o.file, "the file, in place of the operand");
     general.text("debug-db", "FILE", o.debug_database, "name layers from the XML of 'vela --enable-debug-db'");
+    general.text("layer-names", "FILE", o.layer_names_file, "name layers from a JSON list of command offsets");
   }
   if (o.command == Command::run || o.command == Command::inspect) {
     general.text("named-data", "FILE", o.named_data, "a .ptd file that holds an ExecuTorch program's weights");

@@ -5,11 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "emulator/platform/presets.h"
+#include "emulator/runtime/request.h"
 
 namespace npuemu::cli {
-
-using Strings = std::vector<std::string>;
 
 /// As the user typed them; an empty one was not given.
 struct ImageOptions {
@@ -23,35 +21,16 @@ struct ImageOptions {
   bool operator==(const ImageOptions&) const = default;
 };
 
-/// Where a relocatable binary goes, as the user typed it.
-struct RelocatableOptions {
-  std::string mode;
-  std::string address;
-  std::string exec_ram;
-  std::string external_ram;
-  uint64_t max_instructions = 0;
-
-  bool operator==(const RelocatableOptions&) const = default;
-};
-
-struct Options {
+struct Options : Request {
   enum class Command : uint8_t { run, exec, inspect, platforms };
 
   Command command = Command::run;
   std::string help;  ///< If this is not empty, printing it is all that was asked for.
-  std::string file;
-  Strings named_data;
-  Strings weights;
   Strings symbols;
-  RelocatableOptions relocatable;
 
-  PlatformChoice platform;
-  std::string npu;
-  bool untimed = false;
   uint64_t repeat = 1;
   std::string profile;
   Strings traces;
-  std::string debug_database;
   bool details = false;
   bool quiet = false;
 

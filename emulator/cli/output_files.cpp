@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -62,9 +63,9 @@ void OutputFile::close() {
 }
 
 OutputFiles::OutputFiles(const Options& options) {
-  for (const Strings& names :
-       {options.inputs, options.expected, options.named_data,
-        Strings{options.file, options.labels, options.debug_database, options.platform.name_or_file}}) {
+  for (const Strings& names : {options.inputs, options.expected, options.named_data,
+                               Strings{options.file, options.labels, options.debug_database, options.layer_names_file,
+                                       options.platform.name_or_file}}) {
     for (const std::string& name : names) protect(name);
   }
   current = this;
@@ -121,6 +122,15 @@ OutputFile& OutputFiles::add(const std::string& name) {
   file.temporary_ = temporary;
   if (exists(status)) fs::permissions(temporary, status.permissions(), error);
   return file;
+}
+
+void OutputFiles::keep_only(std::span<const OutputFile* const> kept) {
+  const SignalsHeld held;
+  files_.remove_if([&](const OutputFile& file) {
+    if (std::ranges::count(kept, &file) != 0) return false;
+    if (!file.temporary_.empty()) unlink(file.temporary_.c_str());
+    return true;
+  });
 }
 
 void OutputFiles::flush() {

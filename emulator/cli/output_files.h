@@ -44,6 +44,8 @@ class OutputFiles {
   void protect(const std::string& name);
   /// Fails now if the file cannot be written later.
   OutputFile& add(const std::string& name);
+  /// Gives up all the others.
+  void keep_only(std::span<const OutputFile* const> kept);
   /// Ends all writing, and fails if any was lost.
   void flush();
   void commit();

@@ -4,11 +4,6 @@
 #include <cmath>
 
 #include "emulator/cli/console.h"
-#include "emulator/cli/relocatable.h"
-#include "emulator/formats/load.h"
-#include "emulator/formats/neural_art/bare_blob.h"
-#include "emulator/formats/neural_art/generated.h"
-#include "support/files.h"
 #include "support/text.h"
 #include "traces/perfetto.h"
 #include "traces/profile_json.h"
@@ -27,51 +22,14 @@ void check_trace_name(const std::string& name) {
 
 }  // namespace
 
-Program load_as_asked(const Options& options, std::vector<std::filesystem::path>* files_read) {
-  if (!is_generated_network(options.file)) return load_as_asked(options, read_file(options.file), files_read);
-  refuse_relocatable_options(options);
-  return load_generated_network(options.file, {options.weights, files_read});
-}
-
-Program load_as_asked(const Options& options, ByteView file, std::vector<std::filesystem::path>* files_read) {
-  if (relocatable::is_relocatable(file)) return load_relocatable_as_asked(options, file, files_read);
-  refuse_relocatable_options(options);
-  if (!options.weights.empty())
-    fail(Status::bad_input, "--weights is for a Neural-ART network's folder, C file or binary");
-  if (is_neural_art_blob(file)) {
-    fail(Status::bad_input,
-         "{}: a Neural-ART blob has no inputs or weights; use 'npuemu exec', or run the folder of its C file",
-         options.file);
-  }
-  NamedData named_data;
-  for (const std::string& path : options.named_data) {
-    const Bytes contents = read_file(path);
-    with_place(path, [&] { add_named_data(contents, named_data); });
-  }
-  return with_place(options.file, [&] { return load_program(file, named_data); });
-}
-
-Installation install_as_asked(const Options& options, Program program, std::map<size_t, Address> addresses) {
-  Platform platform =
-      program.npu == nullptr ? resolve_stm32n6(options.platform) : resolve_platform(options.platform, *program.npu);
-  InstallOptions install_options{.timed = !options.untimed, .addresses = std::move(addresses)};
-  if (options.relocatable.max_instructions != 0)
-    install_options.max_instructions = options.relocatable.max_instructions;
-  DebugDatabase database;
-  if (!options.debug_database.empty()) {
-    if (program.npu == nullptr) fail(Status::bad_input, "--debug-db is for networks that Vela compiled");
-    const Bytes file = read_file(options.debug_database);
-    database = with_place(options.debug_database, [&] { return read_debug_database(file); });
-    install_options.debug_database = &database;
-  }
-  Installation installed =
-      with_place(options.file, [&] { return install(std::move(program), std::move(platform), install_options); });
-  for (const Finding& finding : installed.description.findings) log_warning(finding.message);
+Installation install_and_warn(const Options& options, Program program, std::map<size_t, Address> addresses) {
+  Installation installed = install_as_asked(options, std::move(program), std::move(addresses));
+  for (const Finding& finding : installed.description.findings) log_warning(finding.text());
   return installed;
 }
 
 std::unique_ptr<Device> make_device(const Options& options, Program program, std::map<size_t, Address> addresses) {
-  Installation installed = install_as_asked(options, std::move(program), std::move(addresses));
+  Installation installed = install_and_warn(options, std::move(program), std::move(addresses));
   return with_place(options.file, [&] { return std::make_unique<Device>(std::move(installed)); });
 }
 
@@ -100,14 +58,39 @@ Session::Session(const Options& options, Device& device, OutputFiles& files, uin
 }
 
 void Session::infer() {
-  with_place(options_.file, [&] { profile_.add(device_.run()); });
+  try {
+    profile_.add(device_.run());
+  } catch (const Error& error) {
+    const bool has_faulted = error.status() == Status::guest_fault;
+    note_findings(has_faulted);
+    if (has_faulted && options_.check) save_reports_of_fault();
+    throw error.at(options_.file);
+  }
+  note_findings(false);
   for (const OutputFile* file : trace_files_) file->check();
+}
+
+void Session::note_findings(bool has_faulted) {
+  for (const Finding& finding : device_.findings()) {
+    const bool is_the_fault = has_faulted && &finding == &device_.findings().back();
+    if (profile_.add(finding) && !is_the_fault) log_warning(finding.text());
+  }
+}
+
+void Session::save_reports_of_fault() {
+  profile_.add(device_.costs());
+  std::vector<const OutputFile*> reports(trace_files_.begin(), trace_files_.end());
+  if (profile_file_ != nullptr) write_profile_json(profile_, profile_file_->stream());
+  reports.push_back(profile_file_);
+  files_.keep_only(reports);
+  files_.commit();
 }
 
 std::string Session::summary() const {
   const RunDescription& run = *profile_.run;
   std::string text = layer_table(profile_);
-  if (std::ranges::any_of(run.layers, &Layer::reconstructed) && options_.debug_database.empty()) {
+  if (std::ranges::any_of(run.layers, &Layer::reconstructed) && options_.debug_database.empty() &&
+      options_.layer_names_file.empty()) {
     text += "Layers are reconstructed from the commands; --debug-db gives the compiler's own.\n";
   }
   if (options_.details && run.timed) {
@@ -139,6 +122,11 @@ void Session::finish(std::string_view inputs_note, std::string_view results) {
   for (const std::string& name : options_.traces) {
     print(fmt::format("trace: {} (open it at https://ui.perfetto.dev)\n", printable(name)));
   }
+  if (!options_.check) return;
+  if (const size_t count = profile_.findings.size(); count != 0) {
+    fail(Status::expectation_failed, "{}: --check has {} finding{}", options_.file, count, count == 1 ? "" : "s");
+  }
+  print("--check found nothing.\n");
 }
 
 }  // namespace npuemu::cli

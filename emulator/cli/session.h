@@ -9,13 +9,8 @@
 
 namespace npuemu::cli {
 
-/// Loads the model that the options name. `files_read` receives any further files that this led to.
-Program load_as_asked(const Options& options, std::vector<std::filesystem::path>* files_read = nullptr);
-/// `file` is the contents of that model, which is a single file.
-Program load_as_asked(const Options& options, ByteView file, std::vector<std::filesystem::path>* files_read = nullptr);
-
-/// Installs the program on the platform that the options choose, and logs any warnings.
-Installation install_as_asked(const Options& options, Program program, std::map<size_t, Address> addresses = {});
+/// Installs the program as the options ask, and logs any findings.
+Installation install_and_warn(const Options& options, Program program, std::map<size_t, Address> addresses = {});
 std::unique_ptr<Device> make_device(const Options& options, Program program, std::map<size_t, Address> addresses = {});
 
 /// "ethos-u55-128 on corstone-300-u55 at 500 MHz, Shared_Sram (the platform's default)"
@@ -29,11 +24,15 @@ class Session {
 
   void infer();
 
-  /// Writes the profile, prints the tables and then `results`, and commits all the files.
+  /// Writes the profile, prints the tables and then `results`, and commits all the files. Then fails if --check has
+  /// found anything.
   void finish(std::string_view inputs_note, std::string_view results);
 
  private:
   std::string summary() const;
+  /// Logs those that are new. The fault that ended an inference is left to its error.
+  void note_findings(bool has_faulted);
+  void save_reports_of_fault();
 
   const Options& options_;
   Device& device_;

@@ -66,6 +66,21 @@ void Npu::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*del
   }
 }
 
+void Npu::add_inspector(Inspector& inspector) {
+  inspectors_.push_back(&inspector);
+  sequencer_.on_executed = [this](const Executed& command) { inspect(command); };
+}
+
+void Npu::inspect(const Executed& command) const {
+  Footprint footprint;
+  if (const auto* done = std::get_if<ExecutedOperation>(&command.what)) {
+    footprint = footprint_of(done->operation, settings_.config);
+  } else if (const auto* moved = std::get_if<ExecutedTransfer>(&command.what)) {
+    footprint = footprint_of(moved->transfer, moved->rows);
+  }
+  for (Inspector* inspector : inspectors_) inspector->executed(command, footprint);
+}
+
 void Npu::reset() {
   command_processor_.stop();
   engines_.stop();
@@ -85,10 +100,11 @@ RegionRoute Npu::route(Address base, const RegisterFile::Attribute& attribute) {
 }
 
 void Npu::begin_job() {
-  Regions regions;
-  for (int n = 0; n < reg::kRegions; ++n) regions[n] = memory_.from(registers_.region_base(n));
-  const ByteView queue = memory_.from(registers_.queue_base());
-  sequencer_.begin_job(queue.first(std::min<size_t>(queue.size(), registers_.queue_size())), regions);
+  job_ = {{registers_.queue_base(), registers_.queue_attribute().port}, registers_.queue_size()};
+  for (int n = 0; n < reg::kRegions; ++n) {
+    job_.regions[n] = {registers_.region_base(n), registers_.region_attribute(n).port};
+  }
+  arithmetic_ = Arithmetic::not_begun;
   if (!settings_.timed) return;
 
   if (!scheduler_) {
@@ -101,12 +117,36 @@ void Npu::begin_job() {
   scheduler_->begin_job(route(registers_.queue_base(), registers_.queue_attribute()), registers_.queue_size(), routes);
 }
 
+void Npu::begin_arithmetic() {
+  for (Inspector* inspector : inspectors_) inspector->job_begins(job_);
+  Regions regions;
+  for (int n = 0; n < reg::kRegions; ++n) regions[n] = memory_.from(job_.regions[n].address);
+  const ByteView queue = memory_.from(job_.queue.address);
+  sequencer_.begin_job(queue.first(std::min<size_t>(queue.size(), job_.queue_size)), regions);
+  if (!queue.empty()) return;
+  const Error error(Status::guest_fault, fmt::format("QBASE is {:#x}, where there is no memory", job_.queue.address),
+                    FindingKind::null_region);
+  executed_.push_back(
+      {0, Fault{error, reg::kStatusBusError | (job_.queue.port == Port::ext ? reg::kStatusExtPort : 0)}});
+}
+
+uint32_t Npu::status_of(const Fault& fault) const {
+  const bool is_external = fault.region != kLocalRam && job_.regions[fault.region].port == Port::ext;
+  return fault.status_bits | (is_external ? reg::kStatusExtPort : 0);
+}
+
 void Npu::execute_ahead() {
+  if (arithmetic_ == Arithmetic::not_begun) begin_arithmetic();
+  if (arithmetic_ == Arithmetic::interrupted) {
+    for (Inspector* inspector : inspectors_) inspector->job_resumes();
+  }
+  if (!executed_.empty()) return;
   // Software may look at memory when it is interrupted, so nothing runs ahead of an IRQ.
   do {
     executed_.push_back(sequencer_.next());
   } while (executed_.size() < kCommandsAhead && !ends_job(executed_.back()) &&
            !is_control(executed_.back(), Opcode::irq));
+  arithmetic_ = is_control(executed_.back(), Opcode::irq) ? Arithmetic::interrupted : Arithmetic::under_way;
 }
 
 Task Npu::run_job() {
@@ -126,7 +166,7 @@ Task Npu::run_job() {
     registers_.set_queue_read(command.end_offset);
     if (const auto* fault = std::get_if<Fault>(&command.what)) {
       fault_ = fault->error;
-      status = fault->status_bits;
+      status = status_of(*fault);
     } else if (is_control(command, Opcode::pmu_mask)) {
       registers_.pmu().advance(command_processor_.now(), true);
       registers_.pmu().set_stream_enable(std::get<Control>(command.what).argument != 0);

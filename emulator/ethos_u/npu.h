@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "dma/axi_master.h"
+#include "emulator/ethos_u/inspector.h"
 #include "emulator/ethos_u/observer.h"
 #include "emulator/ethos_u/register_file.h"
 #include "emulator/ethos_u/sequencer.h"
@@ -32,20 +33,30 @@ class Npu : public BlockingTarget {
 
   const std::optional<Error>& fault() const { return fault_; }
 
+  /// It must outlive the NPU's use. Inspectors are called in the order in which they were added.
+  void add_inspector(Inspector& inspector);
+
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
   void reset();
   RegionRoute route(Address base, const RegisterFile::Attribute& attribute);
   void begin_job();
   Task run_job();
+  void begin_arithmetic();
   void execute_ahead();
+  void inspect(const Executed& command) const;
+  uint32_t status_of(const Fault& fault) const;
   void retire(const Executed& command, const Cost& cost);
 
   Clock clock_;
   Settings settings_;
   const AddressSpace& memory_;
   Observer* observer_;
+  std::vector<Inspector*> inspectors_;
   RegisterFile registers_;
+  JobSetup job_;
+  enum class Arithmetic : uint8_t { not_begun, under_way, interrupted };
+  Arithmetic arithmetic_ = Arithmetic::not_begun;
   Sequencer sequencer_;
   std::deque<Executed> executed_;
   std::optional<Error> fault_;

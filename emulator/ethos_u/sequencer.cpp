@@ -1,17 +1,9 @@
 #include "emulator/ethos_u/sequencer.h"
 
 #include "emulator/ethos_u/decode/decoder.h"
+#include "emulator/ethos_u/decode/region_usage.h"
 
 namespace npuemu::ethos_u {
-namespace {
-
-uint32_t status_bits(const Error& error, const CommandSpec* spec, const NpuConfig& npu) {
-  if (dynamic_cast<const BusFault*>(&error) != nullptr) return reg::kStatusBusError;
-  if (dynamic_cast<const WeightFault*>(&error) != nullptr && !npu.is_u85()) return reg::kStatusWeightFault;
-  return spec != nullptr && spec->opcode == Opcode::branch ? reg::kStatusBranchFault : reg::kStatusParseError;
-}
-
-}  // namespace
 
 void Sequencer::reset() {
   registers_ = CommandRegisters(registers_.npu());
@@ -38,14 +30,33 @@ Executed Sequencer::next() {
         fail(Status::limit_reached, "the job has run {} commands without a STOP, which is the limit", commands_run_);
       }
       std::optional<Executed> executed = execute(command);
+      if (executed && on_executed) on_executed(*executed);
       ++commands_run_;
       if (executed) return std::move(*executed);
     } catch (const Error& error) {
       const std::string place = fmt::format("command {} (offset {:#x}{}{})", commands_run_, offset,
                                             spec != nullptr ? ", " : "", spec != nullptr ? spec->name : "");
-      return {offset, Fault{error.at(place), status_bits(error, spec, registers_.npu())}};
+      Fault fault = fault_of(error, spec);
+      fault.error = fault.error.at(place);
+      return {offset, std::move(fault)};
     }
   }
+}
+
+Fault Sequencer::fault_of(const Error& error, const CommandSpec* spec) const {
+  if (const auto* bus = dynamic_cast<const BusFault*>(&error)) {
+    Fault fault{error, reg::kStatusBusError | bus->channel << reg::kStatusChannelShift, bus->region};
+    if (error.kind() == FindingKind::fault) return fault;
+    const uint64_t needed = region_usage(registers_.npu(), stream_)[bus->region];
+    fault.error = {error.status(),
+                   fmt::format("{}; the stream needs {} bytes of region {}", error.what(), needed, bus->region),
+                   error.kind()};
+    return fault;
+  }
+  if (dynamic_cast<const WeightFault*>(&error) != nullptr && !registers_.npu().is_u85()) {
+    return {error, reg::kStatusWeightFault};
+  }
+  return {error, spec != nullptr && spec->opcode == Opcode::branch ? reg::kStatusBranchFault : reg::kStatusParseError};
 }
 
 void Sequencer::count_if_looping(uint64_t work) {

@@ -30,6 +30,7 @@ struct Control {
 struct Fault {
   Error error;
   uint32_t status_bits;
+  int region = kLocalRam;  ///< Of a bus error.
 };
 
 /// A command that does more than set a register. Its results are already in memory; only its time is still to pass.
@@ -58,10 +59,14 @@ class Sequencer {
   /// Runs up to the next command that does more than set a register.
   Executed next();
 
+  /// If set, it sees each command that has run, and may make it a fault by throwing an Error.
+  std::function<void(const Executed&)> on_executed;
+
   bool result_flag() const { return executor_.result_flag(); }
 
  private:
   std::optional<Executed> execute(const Command& command);
+  Fault fault_of(const Error& error, const CommandSpec* spec) const;
   void count_if_looping(uint64_t work);
 
   CommandRegisters registers_;

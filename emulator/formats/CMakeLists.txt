@@ -12,10 +12,10 @@ foreach(schema tflite/tflite executorch/executorch)
 endforeach()
 
 npuemu_library(formats
-  SOURCES axis_map.cpp ethos_u_payload.cpp load.cpp npy.cpp program_builder.cpp region_usage.cpp vela_raw.cpp
+  SOURCES axis_map.cpp ethos_u_payload.cpp load.cpp npy.cpp program_builder.cpp vela_raw.cpp
           neural_art/bare_blob.cpp executorch/delegate.cpp executorch/loader.cpp tflite/loader.cpp tflite/operators.cpp ${schema_headers}
-  PUBLIC npuemu_isa
-  PRIVATE npuemu_ethos_u_decode PkgConfig::LIBZIP)
+  PUBLIC npuemu_ethos_u_decode npuemu_isa
+  PRIVATE PkgConfig::LIBZIP)
 target_include_directories(npuemu_formats SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
 # Keeps FlatBuffers header-only. Its locale serves to parse numbers from text, which the loaders never ask for.
 target_compile_definitions(npuemu_formats PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

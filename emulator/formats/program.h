@@ -96,6 +96,14 @@ struct CacheMaintenance {
   uint32_t size = 0;
 };
 
+/// Maintenance of the CPU's data cache by generated code, which only matters to checks.
+struct CpuCacheCall {
+  uint32_t address = 0;
+  uint32_t size = 0;
+  bool cleans = false;
+  bool invalidates = false;
+};
+
 /// Moves bytes into or out of an NPU's arena, as a runtime does around a job.
 struct Copy {
   Slice from;
@@ -112,6 +120,7 @@ struct HostOperation {
   std::vector<std::optional<size_t>> inputs;  ///< Tensors.
   std::vector<size_t> outputs;
   Attributes attributes;
+  bool uses_data_cache = false;  ///< And leaves its maintenance to the network's code, as Neural-ART's software does.
 };
 
 using Step = std::variant<EthosUJob, Copy, HostOperation, NeuralArtJob, CacheMaintenance, EpochBlock>;
@@ -151,6 +160,7 @@ struct Program {
   std::vector<size_t> variables;
   std::vector<Step> steps;
   size_t setup_steps = 0;  ///< So many of the first steps give the variables their values, in the first inference only.
+  std::multimap<size_t, CpuCacheCall> cpu_cache_calls;  ///< By the step that they come before.
   std::vector<TestCase> test_cases;
 
   /// Only a relocatable binary's constants are kept from being written.

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
+#include "emulator/ethos_u/decode/region_usage.h"
 #include "emulator/formats/program.h"
-#include "emulator/formats/region_usage.h"
 
 namespace npuemu {
 

@@ -11,6 +11,7 @@ class ControlUnits {
  public:
   static constexpr int kControllerDone = 28;  ///< Interrupts. Stream engine n has number n.
   static constexpr int kControllerError = 30;
+  static constexpr int kLines = 4;
 
   uint32_t read(uint32_t offset) const;
   void write(uint32_t offset, uint32_t value);

@@ -104,13 +104,31 @@ Task Npu::run_job(bool controller) {
   if (on_done) on_done();
 }
 
+Task Npu::compute(std::function<void()> work) {
+  std::exception_ptr failure;
+  const auto guarded = [&] {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  co_await sequencer_.aside(guarded);
+  if (failure) std::rethrow_exception(failure);
+}
+
 Task Npu::run_blob() {
   if (epochctrl::kEncrypted.get(control_.read(kEpochctrl.offset(0, epochctrl::kEncrMsb))) != 0) {
     fail(Status::not_modelled, "encrypted blobs are not modelled");
   }
   const uint32_t address = control_.read(kEpochctrl.offset(0, epochctrl::kAddr));
-  if (memory_.from(address).empty()) fail(Status::guest_fault, "the blob's address {:#x} is in no memory", address);
-  const std::vector<Access> accesses = decode_blob(memory_.from(address));
+  std::vector<Access> accesses;
+  const auto fetch = [&] {
+    for (Inspector* inspector : inspectors_) inspector->blob_begins(address);
+    if (memory_.from(address).empty()) fail(Status::guest_fault, "the blob's address {:#x} is in no memory", address);
+    accesses = decode_blob(memory_.from(address));
+  };
+  co_await compute(fetch);
   const Cycle access_cycles = settings_.timed ? settings_.timing.controller_access_cycles : 0;
   Cycle time = sequencer_.now();
   bool labelled = false;
@@ -141,24 +159,20 @@ Task Npu::run_blob() {
 Task Npu::poll(Access access) {
   if (fabric_.has_work()) co_await run_graph();
   if (const uint32_t value = read(access.offset); ((value ^ access.value) & access.mask) != 0) {
-    fail(Status::guest_fault, "it waits for bits {:#x} of {} to be {:#x}, but they stay {:#x}", access.mask,
+    fail(FindingKind::deadlock, "it waits for bits {:#x} of {} to be {:#x}, but they stay {:#x}", access.mask,
          register_name(access.offset), access.value & access.mask, value & access.mask);
   }
 }
 
 Task Npu::run_graph() {
   EpochWork work;
-  std::exception_ptr failure;
-  const auto compute = [&] {
-    try {
-      work = fabric_.run();
-    } catch (...) {
-      failure = std::current_exception();
-    }
+  const auto run_fabric = [&] {
+    for (Inspector* inspector : inspectors_) inspector->epoch_begins();
+    work = fabric_.run();
+    for (Inspector* inspector : inspectors_) inspector->epoch_computed(epoch_place_, work);
   };
   streaming_ = true;
-  co_await sequencer_.aside(compute);
-  if (failure) std::rethrow_exception(failure);
+  co_await compute(run_fabric);
   for (const UnitWork& unit : work.units) products_ += unit.products;
 
   const Cycle start = sequencer_.now();

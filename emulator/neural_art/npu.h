@@ -6,6 +6,7 @@
 #include "emulator/neural_art/control_units.h"
 #include "emulator/neural_art/debug_counters.h"
 #include "emulator/neural_art/epoch_timer.h"
+#include "emulator/neural_art/inspector.h"
 #include "emulator/neural_art/observer.h"
 #include "support/error.h"
 
@@ -31,6 +32,8 @@ class Npu : public BlockingTarget {
   /// Why the last blob or epoch ended early.
   const std::optional<Error>& fault() const { return fault_; }
   void reset();
+  /// It must outlive the NPU's use.
+  void add_inspector(Inspector& inspector) { inspectors_.push_back(&inspector); }
   /// What a driver has started does not begin before this time, which is when a CPU that runs ahead has set it up.
   void hold_until(Cycle time) { held_until_ = time; }
 
@@ -42,6 +45,8 @@ class Npu : public BlockingTarget {
 
   /// Turns an Error into the fault.
   Task run_job(bool controller);
+  /// Runs work that takes no time outside the kernel, and throws what it throws.
+  Task compute(std::function<void()> work);
   Task run_blob();
   Task poll(Access access);
   Task run_graph();
@@ -52,6 +57,7 @@ class Npu : public BlockingTarget {
   Settings settings_;
   const AddressSpace& memory_;
   Observer* observer_;
+  std::vector<Inspector*> inspectors_;
   Fabric fabric_;
   ControlUnits control_;
   DebugCounters counters_;

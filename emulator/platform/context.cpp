@@ -39,13 +39,29 @@ void SimulationContext::elaborate() {
   context_->initialize(true);
 }
 
-bool SimulationContext::run_until(const std::function<bool()>& done) {
+void SimulationContext::fail_if_cancelled() const {
+  if (cancellation.stop_requested()) fail(Status::cancelled, "it was cancelled");
+}
+
+void SimulationContext::advance(const Clock& clock, std::optional<Cycle> cycles, const std::function<bool()>& done) {
+  sc_core::sc_time end;
+  if (cycles) {
+    const Scope scope(*this);
+    const Cycle now = clock.cycles(sc_core::sc_time_stamp());
+    if (*cycles > clock.last_cycle() - now) fail(Status::limit_reached, "simulated time has a limit of 213 days");
+    end = clock.duration(now + *cycles);
+  }
+  run_until(done, cycles ? &end : nullptr);
+}
+
+bool SimulationContext::run_until(const std::function<bool()>& done, const sc_core::sc_time* end) {
   while (true) {
+    fail_if_cancelled();
     {
       const Scope scope(*this);
       if (done()) return true;
-      if (!sc_core::sc_pending_activity(context_)) return false;
-      sc_core::sc_start();
+      if (end != nullptr ? sc_core::sc_time_stamp() >= *end : !sc_core::sc_pending_activity(context_)) return false;
+      end != nullptr ? sc_core::sc_start(*end - sc_core::sc_time_stamp()) : sc_core::sc_start();
     }
     if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
     if (waiting_for_work_ == nullptr) continue;

@@ -3,14 +3,20 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 
 #include "simulation/host.h"
+#include "traces/cost.h"
 
 namespace sc_core {
 class sc_simcontext;
-}
+class sc_time;
+}  // namespace sc_core
 
 namespace npuemu {
+
+class Clock;
 
 /// A SystemC simulation of its own. The kernel keeps its current context in a global, so every use of a module,
 /// from its construction to its destruction, must be within a Scope.
@@ -37,7 +43,15 @@ class SimulationContext : public SimulationHost {
 
   /// Simulates until `done`, which is asked at every pause, or until nothing is left to happen; returns which. Call it
   /// outside any Scope: it lets go of the lock for the work that modules set aside.
-  bool run_until(const std::function<bool()>& done);
+  /// With an `end`, time passes up to that even if nothing happens.
+  bool run_until(const std::function<bool()>& done, const sc_core::sc_time* end = nullptr);
+  /// The same, for at most so many cycles from now.
+  void advance(const Clock& clock, std::optional<Cycle> cycles, const std::function<bool()>& done);
+
+  /// Once a stop is requested, both fail with Status::cancelled between two slices of simulation.
+  std::stop_token cancellation;
+  void fail_if_cancelled() const;
+
   /// From within the simulation.
   static void pause();
 

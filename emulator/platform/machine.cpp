@@ -85,6 +85,10 @@ Machine::~Machine() = default;
 
 AddressSpace& Machine::memory() { return parts_->memory; }
 
+void Machine::add_inspector(ethos_u::Inspector& inspector) { parts_->board->npu.add_inspector(inspector); }
+
+void Machine::cancel_on(std::stop_token cancellation) { parts_->context.cancellation = std::move(cancellation); }
+
 uint32_t Machine::read_register(uint32_t offset) {
   const SimulationContext::Scope scope(parts_->context);
   return parts_->board->access_register(tlm::TLM_READ_COMMAND, offset, 0);
@@ -95,9 +99,16 @@ void Machine::write_register(uint32_t offset, uint32_t value) {
   parts_->board->access_register(tlm::TLM_WRITE_COMMAND, offset, value);
 }
 
+bool Machine::interrupt() const { return parts_->board->npu.interrupt(); }
+
+void Machine::advance(std::optional<Cycle> cycles) {
+  parts_->context.advance(parts_->clock.value(), cycles, [this] { return interrupt(); });
+}
+
 void Machine::run_until_interrupt() {
-  if (parts_->context.run_until([this] { return parts_->board->npu.interrupt(); })) return;
-  fail(Status::guest_fault, "the NPU will never raise its interrupt (STATUS {:#x}, QREAD {:#x})",
+  advance(std::nullopt);
+  if (interrupt()) return;
+  fail(FindingKind::deadlock, "the NPU will never raise its interrupt (STATUS {:#x}, QREAD {:#x})",
        read_register(ethos_u::reg::kStatus), read_register(ethos_u::reg::kQueueRead));
 }
 

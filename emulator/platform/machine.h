@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 
 #include "cache/cache_settings.h"
 #include "emulator/ethos_u/observer.h"
@@ -12,6 +13,10 @@
 #include "support/error.h"
 
 namespace npuemu {
+
+namespace ethos_u {
+class Inspector;
+}
 
 struct MachineSettings {
   const ethos_u::NpuConfig* npu = nullptr;
@@ -32,12 +37,19 @@ class Machine {
   ~Machine();
 
   AddressSpace& memory();
+  /// It must outlive the machine's use.
+  void add_inspector(ethos_u::Inspector& inspector);
+  /// Once a stop is requested, simulating fails with Status::cancelled.
+  void cancel_on(std::stop_token cancellation);
 
   uint32_t read_register(uint32_t offset);
   void write_register(uint32_t offset, uint32_t value);
 
   /// Simulates until the NPU raises its interrupt. If it never can, that is a guest fault.
   void run_until_interrupt();
+  /// Until the interrupt is raised or so many cycles have passed; with no limit, until nothing is left to happen.
+  void advance(std::optional<Cycle> cycles);
+  bool interrupt() const;
 
   /// Why STATUS shows a fault, with the command's offset. A reset clears it.
   std::optional<Error> fault() const;

@@ -70,6 +70,9 @@ class Chip : public sc_core::sc_module {
     cpu_timer_.start(pause_at(cpu_timer_, time));
   }
 
+  const Clock& clock() const { return clock_; }
+  std::optional<Cache>& cache() { return cache_; }
+
   neural_art::Npu npu;
 
  private:
@@ -130,8 +133,33 @@ AddressSpace& Stm32n6::memory() { return parts_->memory; }
 
 void Stm32n6::map(Address address, MutableByteView bytes, bool is_writable) {
   memory().map(address, bytes, is_writable);
-  if (address < neural_art::kExternalMemory) memory().map(address ^ kSecureOffset, bytes, is_writable);
+  try {
+    if (address < neural_art::kExternalMemory) memory().map(address ^ kSecureOffset, bytes, is_writable);
+  } catch (const Error&) {
+    memory().unmap(address);
+    throw;
+  }
 }
+
+void Stm32n6::unmap(Address address) {
+  memory().unmap(address);
+  if (address < neural_art::kExternalMemory) memory().unmap(address ^ kSecureOffset);
+}
+
+void Stm32n6::add_inspector(neural_art::Inspector& inspector) { parts_->chip->npu.add_inspector(inspector); }
+
+void Stm32n6::watch_cache(CacheWatcher watcher) {
+  if (std::optional<Cache>& cache = parts_->chip->cache()) cache->on_maintenance = std::move(watcher);
+}
+
+bool Stm32n6::is_cache_enabled() const {
+  const std::optional<Cache>& cache = parts_->chip->cache();
+  return cache && cache->enabled;
+}
+
+void Stm32n6::cancel_on(std::stop_token cancellation) { parts_->context.cancellation = std::move(cancellation); }
+
+void Stm32n6::fail_if_cancelled() const { parts_->context.fail_if_cancelled(); }
 
 bool Stm32n6::has_register(uint32_t address) {
   const uint32_t secure = address | kSecureOffset;
@@ -151,13 +179,25 @@ void Stm32n6::write_register(uint32_t address, uint32_t value) {
 
 bool Stm32n6::interrupt(int line) const { return parts_->chip->npu.interrupt(line); }
 
+uint32_t Stm32n6::interrupts() const {
+  uint32_t lines = 0;
+  for (int line = 0; line < neural_art::ControlUnits::kLines; ++line) lines |= (interrupt(line) ? 1U : 0U) << line;
+  return lines;
+}
+
+std::optional<Error> Stm32n6::fault() const { return parts_->chip->npu.fault(); }
+
+void Stm32n6::advance(std::optional<Cycle> cycles) {
+  parts_->context.advance(parts_->chip->clock(), cycles, [this] { return interrupts() != 0; });
+}
+
 void Stm32n6::run_until(uint32_t address, uint32_t mask, uint32_t value) {
   const std::optional<Error>& fault = parts_->chip->npu.fault();
   const bool reached =
       parts_->context.run_until([&] { return fault || ((read_register(address) ^ value) & mask) == 0; });
   if (fault) throw Error(*fault);
   if (reached) return;
-  fail(Status::guest_fault, "it waits for bits {:#x} at {:#x} to be {:#x}, but they stay {:#x}", mask, address,
+  fail(FindingKind::deadlock, "it waits for bits {:#x} at {:#x} to be {:#x}, but they stay {:#x}", mask, address,
        value & mask, read_register(address) & mask);
 }
 

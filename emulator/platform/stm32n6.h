@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 
 #include "cache/cache_settings.h"
@@ -13,6 +15,10 @@
 #include "support/error.h"
 
 namespace npuemu {
+
+namespace neural_art {
+class Inspector;
+}
 
 /// The time of a relocatable binary's code, beside the core's own cost for each instruction. In the CPU's cycles.
 struct CpuSettings {
@@ -52,12 +58,28 @@ class Stm32n6 {
   AddressSpace& memory();
   /// On-chip memory gets both its addresses.
   void map(Address address, MutableByteView bytes, bool is_writable = true);
+  void unmap(Address address);
+
+  /// It must outlive the chip's use.
+  void add_inspector(neural_art::Inspector& inspector);
+  using CacheWatcher = std::function<void(Address first, Address last, bool cleans, bool invalidates)>;
+  void watch_cache(CacheWatcher watcher);
+  bool is_cache_enabled() const;
+  /// Once a stop is requested, simulating fails with Status::cancelled.
+  void cancel_on(std::stop_token cancellation);
+  void fail_if_cancelled() const;
 
   static bool has_register(uint32_t address);
   /// At the chip's addresses: the NPU's and the cache's, secure or not.
   uint32_t read_register(uint32_t address);
   void write_register(uint32_t address, uint32_t value);
   bool interrupt(int line) const;
+  /// Bit n is line n.
+  uint32_t interrupts() const;
+  /// Why the last blob or epoch ended early.
+  std::optional<Error> fault() const;
+  /// Until a line is high or so many cycles have passed; with no limit, until nothing is left to happen.
+  void advance(std::optional<Cycle> cycles);
 
   /// Simulates until the bits of `mask` are those of `value`. Throws the NPU's fault, or a guest fault if nothing is
   /// left to happen.

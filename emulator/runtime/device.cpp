@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "emulator/runtime/host/host_operators.h"
+#include "emulator/runtime/checks/ethos_u_checks.h"
+#include "emulator/runtime/checks/neural_art_checks.h"
+#include "emulator/runtime/checks/program_checks.h"
 #include "emulator/runtime/layers/recorder.h"
 #include "emulator/runtime/neural_art_driver.h"
 #include "emulator/runtime/relocatable/epoch_runner.h"
@@ -11,17 +13,22 @@ namespace npuemu {
 namespace {
 
 struct EthosUSystem {
-  EthosUSystem(const Platform& platform, Recorder& recorder)
-      : machine(platform.machine, &recorder), driver(machine, platform) {}
+  EthosUSystem(const Platform& platform, Recorder& recorder, Diagnostics& diagnostics)
+      : checks(*platform.machine.npu, diagnostics), machine(platform.machine, &recorder), driver(machine, platform) {
+    machine.add_inspector(checks);
+  }
 
+  EthosUChecks checks;
   Machine machine;
   EthosUDriver driver;
 };
 
 struct NeuralArtSystem {
-  NeuralArtSystem(const Stm32n6Settings& settings, Recorder& recorder) : chip(settings, &recorder), driver(chip) {}
+  NeuralArtSystem(const Stm32n6Settings& settings, Recorder& recorder, Diagnostics& diagnostics)
+      : chip(settings, &recorder), checks(chip, diagnostics), driver(chip) {}
 
   Stm32n6 chip;
+  NeuralArtChecks checks;
   NeuralArtDriver driver;
   std::optional<relocatable::EpochRunner> runner;
 };
@@ -29,11 +36,21 @@ struct NeuralArtSystem {
 }  // namespace
 
 struct Device::State : Installation {
-  explicit State(Installation installation) : Installation(std::move(installation)), recorder(plan) {
+  explicit State(Installation installation)
+      : Installation(std::move(installation)), recorder(plan), diagnostics(checks_memory) {
+    diagnostics.locate = [this](uint32_t offset) -> std::optional<Diagnostics::Place> {
+      const std::optional<size_t> layer = recorder.layer_at(offset);
+      if (!layer || next_step > program.steps.size()) return std::nullopt;
+      return Diagnostics::Place{*layer, plan.layers[*layer].name};
+    };
     if (platform.stm32n6) {
-      neural_art = std::make_unique<NeuralArtSystem>(*platform.stm32n6, recorder);
+      neural_art = std::make_unique<NeuralArtSystem>(*platform.stm32n6, recorder, diagnostics);
     } else {
-      ethos_u = std::make_unique<EthosUSystem>(platform, recorder);
+      ethos_u = std::make_unique<EthosUSystem>(platform, recorder, diagnostics);
+    }
+    if (checks_memory) checks.emplace(*this, diagnostics);
+    for (size_t index = 0; index < program.outputs.size(); ++index) {
+      results.emplace_back(program.tensors[program.outputs[index]].data, fmt::format("output {}", index));
     }
     for (Buffer& buffer : program.buffers) {
       if (buffer.role != Buffer::Role::host) map(locations[buffers.size()].address, buffer);
@@ -41,7 +58,8 @@ struct Device::State : Installation {
     }
     for (const size_t input : program.inputs) inputs.emplace_back(program.tensors[input].data.size);
     if (program.guest)
-      neural_art->runner.emplace(program, neural_art->chip, neural_art->driver, recorder, max_instructions);
+      neural_art->runner.emplace(program, neural_art->chip, neural_art->driver, recorder, max_instructions,
+                                 diagnostics);
   }
 
   void map(Address address, Buffer& buffer) const {
@@ -60,24 +78,61 @@ struct Device::State : Installation {
   }
   void run(const CacheMaintenance& command) const { neural_art->driver.run(command); }
   void run(const EpochBlock& block) const { neural_art->runner.value().run(block); }
-  void run(const Copy& copy) const {
+  void run(const Copy& copy) {
+    if (checks) checks->ran(copy);
     if (copy.from.size != 0) std::memmove(bytes(copy.to).data(), bytes(copy.from).data(), copy.from.size);
   }
-  void run(const HostOperation& operation) const {
-    run_host_operation(operation, program, buffers);
+  void run(const HostOperation& operation) {
+    if (checks) checks->ran(operation);
+    run_host_operation(operation, program, buffers, operators);
     recorder.host_operation_done();
   }
 
+  void cancel_on(const std::stop_token& token) {
+    cancellation = token;
+    ethos_u ? ethos_u->machine.cancel_on(token) : neural_art->chip.cancel_on(token);
+  }
+
+  void run_step(size_t step) {
+    if (cancellation.stop_requested()) fail(Status::cancelled, "it was cancelled");
+    recorder.begin_step(step, now());
+    if (checks) checks->before_step(step);
+    std::visit([&](const auto& work) { run(work); }, program.steps[step]);
+  }
+
+  void end_inference() {
+    findings = diagnostics.take();
+    recorder.end_inference(findings);
+  }
+
+  /// A fault ends the inference, and becomes its last finding.
+  template <typename Work>
+  void noting_faults(const Work& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      if (error.status() == Status::guest_fault) diagnostics.add_fault(error);
+      end_inference();
+      throw;
+    }
+  }
+
   Recorder recorder;
+  Diagnostics diagnostics;
+  std::optional<ProgramChecks> checks;
+  std::vector<std::pair<Slice, std::string>> results;
+  std::vector<Finding> findings;
+  std::stop_token cancellation;
   std::unique_ptr<EthosUSystem> ethos_u;  ///< One of these two.
   std::unique_ptr<NeuralArtSystem> neural_art;
   std::vector<MutableByteView> buffers;
   std::vector<Bytes> inputs;
   size_t first_step = 0;
+  size_t next_step = 0;
 };
 
 Device::Device(Installation installation) : state_(std::make_unique<State>(std::move(installation))) {
-  require_host_operators(state_->program);
+  require_host_operators(state_->program, state_->operators);
   for (const Step& step : state_->program.steps) {
     if (const auto* job = std::get_if<EthosUJob>(&step))
       with_place(job->name, [&] { state_->ethos_u->driver.check(*job); });
@@ -90,7 +145,10 @@ const Program& Device::program() const { return state_->program; }
 
 const RunDescription& Device::description() const { return state_->description; }
 
-void Device::add_sink(TraceSink& sink) { state_->recorder.add_sink(sink); }
+void Device::add_sink(TraceSink& sink) {
+  state_->recorder.add_sink(sink);
+  for (const Finding& finding : description().findings) sink.found(finding);
+}
 
 void Device::watch(const Watcher& watcher) { state_->recorder.watch(watcher); }
 
@@ -103,19 +161,54 @@ void Device::set_input(size_t index, ByteView bytes) {
   std::ranges::copy(bytes, input.begin());
 }
 
-const std::vector<LayerCost>& Device::run() {
+const std::vector<LayerCost>& Device::run(std::stop_token cancellation) {
   State& state = *state_;
   for (size_t index = 0; index < state.inputs.size(); ++index) {
     std::ranges::copy(state.inputs[index], bytes(state.program.tensors[state.program.inputs[index]].data).begin());
   }
+  state.cancel_on(cancellation);
+  begin();
+  while (advance() != nullptr) continue;
+  return costs();
+}
+
+void Device::begin() {
+  State& state = *state_;
+  state.next_step = state.first_step;
+  for (const size_t input : state.program.inputs) {
+    if (state.checks) state.checks->filled(state.program.tensors[input].data);
+  }
   state.recorder.begin_inference();
-  if (state.program.guest) state.neural_art->runner.value().begin_inference();
-  for (size_t step = state.first_step; step < state.program.steps.size(); ++step) {
-    state.recorder.begin_step(step, state.now());
-    std::visit([&](const auto& work) { state.run(work); }, state.program.steps[step]);
+  if (state.program.guest) state.noting_faults([&] { state.neural_art->runner.value().begin_inference(); });
+}
+
+const Step* Device::advance() {
+  State& state = *state_;
+  const size_t step = state.next_step++;
+  if (step < state.program.steps.size()) {
+    state.noting_faults([&] { state.run_step(step); });
+    return &state.program.steps[step];
+  }
+  if (state.checks) {
+    state.checks->before_step(step);
+    for (const auto& [slice, name] : state.results) state.checks->check_output(slice, name);
   }
   state.first_step = state.program.setup_steps;
-  return state.recorder.end_inference();
+  state.end_inference();
+  return nullptr;
+}
+
+const std::vector<LayerCost>& Device::costs() const { return state_->recorder.costs(); }
+
+const std::vector<Finding>& Device::findings() const { return state_->findings; }
+
+void Device::write(const Slice& slice, ByteView contents) {
+  std::ranges::copy(contents, bytes(slice).begin());
+  if (state_->checks) state_->checks->filled(slice);
+}
+
+void Device::expect_written(const Slice& slice, std::string name) {
+  state_->results.emplace_back(slice, std::move(name));
 }
 
 ByteView Device::output(size_t index) const {

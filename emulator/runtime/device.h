@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <vector>
 
 #include "emulator/runtime/installation.h"
@@ -26,9 +27,23 @@ class Device {
   /// The bytes are copied, and written to the tensor before each run. An input that was never set is zeros.
   void set_input(size_t index, ByteView bytes);
 
-  /// One inference. Returns each layer's cost, which like the views below is valid until the next. After a fault the
-  /// NPU is reset and can run again.
-  const std::vector<LayerCost>& run();
+  /// One inference. Returns each layer's cost, which like the views below is valid until the next. After a fault, or a
+  /// stop that was requested (Status::cancelled), the NPU is reset and can run again.
+  const std::vector<LayerCost>& run(std::stop_token cancellation = {});
+
+  /// The same a step at a time, on inputs that were written in place. `advance` returns the step that it has run, or
+  /// null once the inference has ended.
+  void begin();
+  const Step* advance();
+
+  /// Of the latest inference, whether it ended or failed.
+  const std::vector<LayerCost>& costs() const;
+  const std::vector<Finding>& findings() const;
+
+  /// Fills memory as an application would.
+  void write(const Slice& slice, ByteView bytes);
+  /// Has a checked run treat these bytes as a further output.
+  void expect_written(const Slice& slice, std::string name);
 
   ByteView output(size_t index) const;
   MutableByteView bytes(const Slice& slice) const;

@@ -51,22 +51,44 @@ void EthosUDriver::check(const EthosUJob& job) {
   const uint32_t config = machine_.read_register(reg::kConfig);
   const ethos_u::NpuConfig& wanted = ethos_u::npu_by_config_word(job.config_word);
   const ethos_u::NpuConfig& present = ethos_u::npu_by_config_word(config);
-  if (&wanted != &present) fail(Status::bad_input, "it was compiled for {}, not {}", wanted.name, present.name);
+  const auto refuse = [](Status status, const std::string& message) {
+    throw Error(status, message, FindingKind::wrong_npu);
+  };
+  if (&wanted != &present) {
+    const std::string field =
+        wanted.family != present.family
+            ? fmt::format("product is {} in the payload and {}", bits(job.config_word, 28, 4), bits(config, 28, 4))
+            : fmt::format("macs_per_cc is {} in the payload and {}", bits(job.config_word, 0, 4), bits(config, 0, 4));
+    refuse(Status::bad_input,
+           fmt::format("it was compiled for {}, not {}: CONFIG's {} in the NPU", wanted.name, present.name, field));
+  }
   if (bits(job.config_word, 4, 4) != bits(config, 4, 4)) {
-    fail(Status::not_modelled, "its command stream is of version {}, and {} reads version {}",
-         bits(job.config_word, 4, 4), present.name, bits(config, 4, 4));
+    refuse(Status::not_modelled, fmt::format("its command stream is of version {}, and {} reads version {}",
+                                             bits(job.config_word, 4, 4), present.name, bits(config, 4, 4)));
   }
   if (bits(job.config_word, 27, 1) > bits(config, 27, 1)) {
-    fail(Status::not_modelled, "it was compiled for an NPU with a custom DMA");
+    refuse(Status::not_modelled, "it was compiled for an NPU with a custom DMA");
   }
   const uint32_t id = machine_.read_register(reg::kId);
   if (bits(job.id_word, 28, 4) != bits(id, 28, 4) || bits(job.id_word, 20, 8) > bits(id, 20, 8)) {
-    fail(Status::not_modelled, "it was compiled for architecture {}.{}, which Arm's driver refuses on {} ({}.{})",
-         bits(job.id_word, 28, 4), bits(job.id_word, 20, 8), present.name, bits(id, 28, 4), bits(id, 20, 8));
+    refuse(Status::not_modelled,
+           fmt::format("it was compiled for architecture {}.{}, which Arm's driver refuses on {} ({}.{})",
+                       bits(job.id_word, 28, 4), bits(job.id_word, 20, 8), present.name, bits(id, 28, 4),
+                       bits(id, 20, 8)));
   }
 }
 
 void EthosUDriver::run(const EthosUJob& job, std::span<const Location> locations) {
+  start(job, locations);
+  try {
+    finish();
+  } catch (...) {
+    reset();
+    throw;
+  }
+}
+
+void EthosUDriver::start(const EthosUJob& job, std::span<const Location> locations) {
   const Location& commands = locations[job.commands.buffer];
   write_address(reg::kQueueBase, commands.address + job.commands.offset);
   machine_.write_register(reg::kQueueSize, job.commands.size);
@@ -82,27 +104,26 @@ void EthosUDriver::run(const EthosUJob& job, std::span<const Location> locations
   }
   machine_.write_register(reg::kRegionConfig, region_config);
   write_command(reg::kCmdStart);
-
-  try {
-    const uint32_t status = wait_for_stop();
-    if ((status & reg::kStatusFaults) == 0 && (status & reg::kStatusEndReached) != 0) return;
-    if (const std::optional<Error> fault = machine_.fault()) throw Error(*fault);
-    fail(Status::guest_fault, "the NPU stopped at offset {:#x}, before the end of its {} bytes of commands",
-         machine_.read_register(reg::kQueueRead), job.commands.size);
-  } catch (const Error&) {
-    reset();
-    throw;
-  }
 }
 
-/// An IRQ command raises the interrupt too, and the NPU goes on.
-uint32_t EthosUDriver::wait_for_stop() {
-  while (true) {
+bool EthosUDriver::has_stopped() {
+  write_command(reg::kCmdClearIrq);
+  const uint32_t status = machine_.read_register(reg::kStatus);
+  return (status & reg::kStatusRunning) == 0 || (status & reg::kStatusFaults) != 0;
+}
+
+void EthosUDriver::finish() {
+  while (!has_stopped()) {
+    // A counter's overflow would keep the interrupt raised.
+    if (machine_.interrupt())
+      machine_.write_register(pmu_register(*platform_.machine.npu, reg::kPmuInterruptClear), UINT32_MAX);
     machine_.run_until_interrupt();
-    write_command(reg::kCmdClearIrq);
-    const uint32_t status = machine_.read_register(reg::kStatus);
-    if ((status & reg::kStatusRunning) == 0 || (status & reg::kStatusFaults) != 0) return status;
   }
+  const uint32_t status = machine_.read_register(reg::kStatus);
+  if ((status & reg::kStatusFaults) == 0 && (status & reg::kStatusEndReached) != 0) return;
+  if (const std::optional<Error> fault = machine_.fault()) throw Error(*fault);
+  fail(Status::guest_fault, "the NPU stopped at offset {:#x}, before the end of its {} bytes of commands",
+       machine_.read_register(reg::kQueueRead), machine_.read_register(reg::kQueueSize));
 }
 
 void EthosUDriver::write_address(uint32_t offset, Address address) {

@@ -14,6 +14,10 @@ struct Location {
   Buffer::Role role = Buffer::Role::host;
 };
 
+inline uint32_t pmu_register(const ethos_u::NpuConfig& npu, uint32_t offset) {
+  return offset + (npu.is_u85() ? ethos_u::reg::kPmuOffset85 : 0);
+}
+
 /// Drives the NPU through its registers alone, in the order of Arm's core driver.
 class EthosUDriver {
  public:
@@ -26,11 +30,16 @@ class EthosUDriver {
   /// `locations` has an entry for each of the program's buffers. A fault resets the NPU and is thrown.
   void run(const EthosUJob& job, std::span<const Location> locations);
 
- private:
+  /// The two halves of `run`, for a caller that lets time pass itself. `finish` waits if the NPU has not stopped.
+  void start(const EthosUJob& job, std::span<const Location> locations);
+  void finish();
+  /// Clears the interrupt, and says whether the job is over. An IRQ command raises it too, and the NPU goes on.
+  bool has_stopped();
   void reset();
+
+ private:
   void write_address(uint32_t offset, Address address);
   void write_command(uint32_t bits);
-  uint32_t wait_for_stop();
 
   Machine& machine_;
   const Platform& platform_;

@@ -1,29 +1,64 @@
 #include "emulator/runtime/installation.h"
 
+#include <algorithm>
+
 #include "emulator/runtime/placement.h"
 #include "emulator/runtime/relocatable/discovery.h"
 #include "isa/neural_art/registers.h"
 
 namespace npuemu {
-namespace {
 
-/// Returns the reason. Vela stages weights in the fastest memory it has, so where they go shows the mode; nothing shows
-/// Sram_Only, or the mode of a network that stages nothing, unless the file records it.
-std::string settle_memory_mode(Platform& platform, const Program& program, const LayerPlan& plan) {
+// Vela stages weights in the fastest memory it has, so where they go shows the mode; nothing shows Sram_Only, or the
+// mode of a network that stages nothing, unless the file records it.
+std::string settle_memory_mode(Platform& platform, std::string_view recorded, bool uses_fast_scratch,
+                               bool has_weights_in_arena) {
   if (platform.memory_mode_is_fixed) return "as asked";
-  if (const auto recorded = find_memory_mode(program.memory_mode)) {
-    platform.memory_mode = *recorded;
+  if (const auto mode = find_memory_mode(recorded)) {
+    platform.memory_mode = *mode;
     return "recorded in the file";
   }
-  if (plan.uses_fast_scratch) {
+  if (uses_fast_scratch) {
     platform.memory_mode = MemoryMode::dedicated_sram;
     return "the file uses region 2";
   }
-  if (plan.has_weights_in_arena) {
+  if (has_weights_in_arena) {
     platform.memory_mode = MemoryMode::shared_sram;
     return "the file stages weights in its arena";
   }
   return "the platform's default";
+}
+
+namespace {
+
+/// Before the buffers are given all their bytes.
+std::vector<Slice> blank_ends(const Program& program) {
+  std::vector<Slice> blank;
+  for (size_t index = 0; index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    // What fills a Neural-ART's weights up to a line is read along with them.
+    if (program.npu == nullptr && buffer.role != Buffer::Role::arena) continue;
+    blank.push_back({index, buffer.contents.size(), buffer.size - std::min(buffer.size, buffer.contents.size())});
+  }
+  return blank;
+}
+
+std::vector<Slice> blank_pools(const Program& program, const relocatable::GuestCode& code) {
+  std::vector<relocatable::Range> filled = code.filled;
+  std::ranges::sort(filled, {}, &relocatable::Range::start);
+  std::vector<Slice> blank;
+  for (size_t index = 0; index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    const Address base = buffer.address.value();
+    if (buffer.role != Buffer::Role::arena || code.is_private(base, buffer.size)) continue;
+    uint64_t from = 0;
+    for (const auto& [start, end] : filled) {
+      if (start - base >= buffer.size) continue;
+      if (start - base > from) blank.push_back({index, from, start - base - from});
+      from = std::max(from, end - base);
+    }
+    blank.push_back({index, from, buffer.size - from});
+  }
+  return blank;
 }
 
 RunDescription describe(const Platform& platform) {
@@ -54,11 +89,15 @@ RunDescription describe(const Platform& platform) {
 }  // namespace
 
 Installation install(Program program, Platform platform, const InstallOptions& options) {
+  std::vector<Slice> blank = blank_ends(program);
   for (Buffer& buffer : program.buffers) buffer.contents.resize(buffer.size);
   (platform.stm32n6 ? platform.stm32n6->timed : platform.machine.timed) = options.timed;
   if (program.guest) relocatable::discover(program, platform.stm32n6.value(), options.max_instructions);
-  LayerPlan plan = plan_layers(program, options.debug_database);
-  std::string reason = platform.stm32n6 ? "" : settle_memory_mode(platform, program, plan);
+  if (program.guest) blank = blank_pools(program, *program.guest);
+  LayerPlan plan = plan_layers(program, options.debug_database, options.layer_names);
+  std::string reason = platform.stm32n6 ? ""
+                                        : settle_memory_mode(platform, program.memory_mode, plan.uses_fast_scratch,
+                                                             plan.has_weights_in_arena);
   Placement placement = platform.stm32n6 ? locate_buffers(program, *platform.stm32n6)
                                          : place_buffers(program, platform, options.addresses);
 
@@ -70,11 +109,11 @@ Installation install(Program program, Platform platform, const InstallOptions& o
   if (program.guest) description.cpu_clock_hz = platform.stm32n6.value().cpu.clock_hz;
   if (program.guest && !program.guest->weights_match) {
     description.findings.push_back(
-        {"other_weights",
+        {FindingKind::other_weights,
          "the weights do not have the CRC that the binary states, so they are damaged or of another compilation"});
   }
-  return {std::move(program), std::move(platform),    std::move(placement.locations),
-          std::move(plan),    std::move(description), options.max_instructions};
+  return {std::move(program),     std::move(platform),      std::move(placement.locations), std::move(plan),
+          std::move(description), options.max_instructions, options.checks_memory,          std::move(blank)};
 }
 
 }  // namespace npuemu

@@ -6,6 +6,7 @@
 #include "emulator/formats/program.h"
 #include "emulator/platform/settings.h"
 #include "emulator/runtime/ethos_u_driver.h"
+#include "emulator/runtime/host/host_operators.h"
 #include "emulator/runtime/layers/debug_database.h"
 #include "emulator/runtime/layers/layer_plan.h"
 
@@ -19,6 +20,8 @@ struct InstallOptions {
   const DebugDatabase* debug_database = nullptr;
   std::map<size_t, Address> addresses;  ///< For buffers that must lie at a given place.
   uint64_t max_instructions = kDefaultMaxInstructions;
+  LayerNames layer_names;
+  bool checks_memory = false;
 };
 
 /// All that is settled about a program on a platform before anything runs.
@@ -29,7 +32,14 @@ struct Installation {
   LayerPlan plan;
   RunDescription description;
   uint64_t max_instructions = kDefaultMaxInstructions;
+  bool checks_memory = false;
+  std::vector<Slice> blank;  ///< What the file gives no value.
+  CustomOperators operators;
 };
+
+/// Unless the user fixed it. `recorded` is what the file says, and the flags are what its streams show. Returns why.
+std::string settle_memory_mode(Platform& platform, std::string_view recorded, bool uses_fast_scratch,
+                               bool has_weights_in_arena);
 
 /// Chooses the memory mode, places the buffers and finds the layers, for which it runs the set-up code of a relocatable
 /// binary. The platform must be for the program's NPU.

@@ -52,20 +52,21 @@ class Allocator {
 void find_misfits(const Platform& platform, Placement& placement) {
   const ethos_u::NpuConfig& npu = *platform.machine.npu;
   if (!platform.is_built_with(npu)) {
-    placement.findings.push_back({"other_npu", fmt::format("the network is for {}, but {} is built with {}", npu.name,
-                                                           platform.name, platform.npus[0])});
+    placement.findings.push_back({FindingKind::other_npu, fmt::format("the network is for {}, but {} is built with {}",
+                                                                      npu.name, platform.name, platform.npus[0])});
   }
   if (npu.family == ethos_u::Family::u55 && platform.memory_mode == MemoryMode::dedicated_sram) {
-    placement.findings.push_back(
-        {"read_only_port", "Dedicated_Sram puts the arena on ext, through which a real Ethos-U55 cannot write"});
+    placement.findings.push_back({FindingKind::read_only_port,
+                                  "Dedicated_Sram puts the arena on ext, through which a real Ethos-U55 cannot write"});
   }
   for (const Port port : {Port::sram, Port::ext}) {
     const uint64_t size = platform.memory(port).size_bytes;
     if (size == 0 || placement.used_bytes[port] <= size) continue;
     placement.findings.push_back(
-        {"does_not_fit", fmt::format("the network does not fit: it needs {} bytes of {}, and {} has {}",
-                                     with_commas(placement.used_bytes[port]), kPortNames[static_cast<size_t>(port)],
-                                     platform.name, with_commas(size))});
+        {FindingKind::does_not_fit,
+         fmt::format("the network does not fit: it needs {} bytes of {}, and {} has {}",
+                     with_commas(placement.used_bytes[port]), kPortNames[static_cast<size_t>(port)], platform.name,
+                     with_commas(size))});
   }
 }
 
@@ -95,9 +96,10 @@ Placement locate_buffers(const Program& program, const Stm32n6Settings& chip) {
     // Generated code has one buffer for all its on-chip pools, gaps included.
     if ((location.port == Port::sram && !program.guest) || is_within_banks(chip, location.address, size)) continue;
     placement.findings.push_back(
-        {"does_not_fit", fmt::format("{} ({} bytes at {:#x}) is not within a memory of the platform; accesses outside "
-                                     "them take no time",
-                                     buffer.name, with_commas(size), location.address)});
+        {FindingKind::does_not_fit,
+         fmt::format("{} ({} bytes at {:#x}) is not within a memory of the platform; accesses outside "
+                     "them take no time",
+                     buffer.name, with_commas(size), location.address)});
   }
   return placement;
 }

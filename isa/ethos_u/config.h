@@ -26,6 +26,10 @@ struct NpuConfig {
   uint32_t config_word;
 
   static constexpr int kTableRamBytes = 2048;
+  /// So many operations may be unfinished at once, where a chain counts as one.
+  static constexpr size_t kKernelsInFlight = 2;
+  static constexpr size_t kLongestChain = 4;
+  constexpr size_t transfers_in_flight() const { return size_t{1} << static_cast<int>(family); }
 
   constexpr bool is_u85() const { return family == Family::u85; }
   /// Lookup tables take the end of the local RAM.

@@ -23,6 +23,7 @@ inline constexpr uint32_t kAxiSram = 0x50;          ///< U85.
 inline constexpr uint32_t kAxiExt = 0x54;           ///< U85.
 inline constexpr uint32_t kBasePointer = 0x80;      ///< Eight of them, each a low and a high word.
 inline constexpr int kRegions = 8;
+inline constexpr uint32_t kBaseAlignment = 16;  ///< Of the commands and of each region.
 
 inline constexpr uint32_t kStatusRunning = 1U << 0;
 inline constexpr uint32_t kStatusIrq = 1U << 1;
@@ -33,6 +34,8 @@ inline constexpr uint32_t kStatusEndReached = 1U << 5;
 inline constexpr uint32_t kStatusPmuIrq = 1U << 6;
 inline constexpr uint32_t kStatusWeightFault = 1U << 7;  ///< U55, U65.
 inline constexpr uint32_t kStatusBranchFault = 1U << 9;  ///< U85.
+inline constexpr uint32_t kStatusExtPort = 1U << 11;     ///< Of a bus error, like the channel.
+inline constexpr int kStatusChannelShift = 12;
 inline constexpr uint32_t kStatusFaults = kStatusBusError | kStatusParseError | kStatusWeightFault | kStatusBranchFault;
 inline constexpr uint32_t kIrqHistory = 0xffff0000;  ///< In STATUS; the same bits of CMD clear it.
 

@@ -89,6 +89,10 @@ struct Activation {
   bool clamp = true;                           ///< U85 can turn it off.
   int32_t min = 0;
   int32_t max = 0;
+
+  /// A 16-bit input interpolates between entries, each a value and a slope.
+  int table_entries() const { return traits(input_type).bytes == 1 ? 256 : 512; }
+  int table_bytes() const { return table_entries() * (traits(input_type).bytes == 1 ? traits(table_type).bytes : 4); }
 };
 
 /// Bytes within a region.
@@ -114,6 +118,12 @@ struct ChannelScales {
   int region = 0;
   int stream_count = 0;  ///< 0 if the operation's scale is global; 2 on a dual-core U65.
   std::array<Range, 2> streams{};
+
+  static constexpr int64_t kRecordBytes = 10;
+  /// The streams take the channels in turn.
+  int64_t needed_bytes(int stream, int32_t channels) const {
+    return kRecordBytes * ((channels - stream + stream_count - 1) / stream_count);
+  }
 };
 
 struct Operation {

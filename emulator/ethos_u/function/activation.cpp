@@ -24,8 +24,8 @@ ActivationUnit::ActivationUnit(const Activation& activation, const kernels::Outp
   }
   if (activation.function != Function::table) return;
 
-  const int entries = index_bytes == 1 ? 256 : 512;
-  const int entry_bytes = index_bytes == 1 ? traits(activation.table_type).bytes : 4;
+  const int entries = activation.table_entries();
+  const int entry_bytes = activation.table_bytes() / entries;
   if (!fits_within(activation.table_offset, entries * entry_bytes, table_ram.size())) {
     fail(Status::guest_fault, "a table of {} bytes at offset {} passes the end of the table RAM ({} bytes)",
          entries * entry_bytes, activation.table_offset, table_ram.size());

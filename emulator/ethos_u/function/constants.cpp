@@ -3,18 +3,13 @@
 #include "emulator/ethos_u/function/region_access.h"
 
 namespace npuemu::ethos_u {
-namespace {
-
-constexpr int64_t kRecordBytes = 10;
-
-}  // namespace
 
 const DecodedWeights& Constants::weights(const Operation& operation, const Regions& regions) {
   const Weights& weights = operation.weights;
   std::array<ByteView, 4> all;
   const auto streams = std::span(all).first(weights.stream_count);
   for (size_t n = 0; n < streams.size(); ++n) {
-    streams[n] = region_bytes(regions, weights.region, weights.streams[n], "weight read");
+    streams[n] = region_bytes(regions, weights.region, weights.streams[n], kWeightRead);
   }
   const WeightOrder order = WeightOrder::of(operation, npu_);
   return weights_.find(order, streams, [&] { return decode_weights(order, streams); });
@@ -32,12 +27,12 @@ const kernels::Requantiser& Constants::channel_scales(const Operation& operation
   std::array<ByteView, 2> all;
   const auto streams = std::span(all).first(scales.stream_count);
   for (int n = 0; n < scales.stream_count; ++n) {
-    const int64_t needed = kRecordBytes * ceil_div(channels - n, scales.stream_count);
+    const int64_t needed = scales.needed_bytes(n, channels);
     if (scales.streams[n].length < needed) {
       fail(Status::guest_fault, "scale stream {} has {} bytes, but its channels need {}", n, scales.streams[n].length,
            needed);
     }
-    streams[n] = region_bytes(regions, scales.region, {scales.streams[n].offset, needed}, "scale read");
+    streams[n] = region_bytes(regions, scales.region, {scales.streams[n].offset, needed}, kScaleRead);
   }
 
   const bool wide = operation.accumulator_bits > 32;
@@ -48,7 +43,7 @@ const kernels::Requantiser& Constants::channel_scales(const Operation& operation
   return scales_.find(format, streams, [&] {
     std::vector<kernels::ChannelScale> records(channels);
     for (size_t n = 0; n < records.size(); ++n) {
-      records[n] = format.read(&streams[n % streams.size()][n / streams.size() * kRecordBytes]);
+      records[n] = format.read(&streams[n % streams.size()][n / streams.size() * ChannelScales::kRecordBytes]);
     }
     return kernels::Requantiser(std::move(records));
   });

@@ -85,7 +85,7 @@ void Datapath::prepare_accumulators(const Job& job) {
   const Operation& operation = job.operation;
   const bool kept = std::exchange(accumulators_kept_, false) && accumulators_.shape() == operation.size;
   if (operation.accumulator_input == AccumulatorInput::ifm2) {
-    maps_.load(operation.ifm2, job.regions, "IFM2 read", accumulators_);
+    maps_.load(operation.ifm2, job.regions, kIfm2Read, accumulators_);
   } else if (operation.accumulator_input == AccumulatorInput::keep) {
     if (kept) return;
     fail(Status::not_modelled, "accumulators are kept only from an operation of the same size that wrote no output");
@@ -194,7 +194,7 @@ void Datapath::multiply_matrices(const Job& job) {
     fail(Status::not_modelled, "weights from IFM2 are modelled only for a 1 x 1 kernel and values of up to 16 bits");
   }
   auto& matrix = narrow_inputs_[1];
-  maps_.load(operation.ifm2, job.regions, "IFM2 read", matrix);
+  maps_.load(operation.ifm2, job.regions, kIfm2Read, matrix);
   kernels::Filter filter(matrix.shape().width, 1, matrix.shape().depth);
   for (int32_t output = 0; output < filter.outputs(); ++output) {
     filter.set(output, 0, 0, matrix.pixel(0, output), filter.inputs());
@@ -247,8 +247,8 @@ void Datapath::combine(const Job& job) {
   const kernels::Elementwise rule = elementwise_rule(operation, u85_);
   const bool binary = operation.ifm2.storage != Storage::none;
   const auto load = [&](auto& inputs) {
-    maps_.load(operation.ifm, job.regions, "IFM read", inputs[0]);
-    if (binary) maps_.load(operation.ifm2, job.regions, "IFM2 read", inputs[1]);
+    maps_.load(operation.ifm, job.regions, kIfmRead, inputs[0]);
+    if (binary) maps_.load(operation.ifm2, job.regions, kIfm2Read, inputs[1]);
   };
   const int a = operation.swap_operands ? 1 : 0;
   const int b = binary ? 1 - a : a;
@@ -269,7 +269,7 @@ void Datapath::resize(const Job& job) {
   const Sampling sampling = operation.resize_mode == ResizeMode::bilinear  ? Sampling::bilinear
                             : operation.resize_mode == ResizeMode::nearest ? Sampling::nearest
                                                                            : Sampling::floor;
-  maps_.load(operation.ifm, job.regions, "IFM read", wide_inputs_[0]);
+  maps_.load(operation.ifm, job.regions, kIfmRead, wide_inputs_[0]);
   produce(job, std::nullopt, [&] {
     plain::resize(wide_inputs_[0], operation.resize_y, operation.resize_x, sampling, wide_);
     shift_up(wide_);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "emulator/ethos_u/decode/operation.h"
+#include "emulator/ethos_u/decode/footprint.h"
 #include "isa/ethos_u/registers.h"
 #include "support/bytes.h"
 #include "support/error.h"
@@ -17,7 +17,11 @@ using Regions = std::array<MutableByteView, reg::kRegions>;
 
 /// The faults that STATUS tells apart from a bad command.
 struct BusFault : Error {
-  explicit BusFault(const std::string& message) : Error(Status::guest_fault, message) {}
+  BusFault(const std::string& message, const AccessKind& access, int in_region, FindingKind kind = FindingKind::fault)
+      : Error(Status::guest_fault, message, kind), channel(access.channel), region(in_region) {}
+
+  uint32_t channel;
+  int region;  ///< Or kLocalRam.
 };
 struct WeightFault : Error {
   explicit WeightFault(const std::string& message) : Error(Status::guest_fault, message) {}

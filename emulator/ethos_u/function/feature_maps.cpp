@@ -25,7 +25,7 @@ Interval pixel_reach(const FeatureMap& map) {
   return {reach(bricks, map.stride_brick).min, std::max(last_end, others_end)};
 }
 
-PlacedMap place_in_region(const FeatureMap& map, const Regions& regions, std::string_view access) {
+PlacedMap place_in_region(const FeatureMap& map, const Regions& regions, const AccessKind& access) {
   const Interval pixel = pixel_reach(map);
   for (int tile = 0; tile < 4; ++tile) {
     const bool right = tile % 2 == 1;
@@ -104,20 +104,20 @@ kernels::PixelRun PlacedMap::run(int32_t y, int32_t x, int32_t count) const {
   return {&memory[offset], map.type, count, map.stride_x, map.stride_brick, end_of_whole_bricks <= std::ssize(memory)};
 }
 
-PlacedMap FeatureMaps::place_input(const FeatureMap& map, const Regions& regions, std::string_view access) {
+PlacedMap FeatureMaps::place_input(const FeatureMap& map, const Regions& regions, const AccessKind& access) {
   if (map.storage == Storage::memory) return place_in_region(map, regions, access);
   Chain& chain = chains_.at(map.region);
   if (map.size.height > chain.size.height || map.size.width > chain.size.width || map.size.depth > chain.size.depth ||
       map.element_bytes() != chain.element_bytes) {
     fail(Status::guest_fault,
-         "{} of {} x {} x {} {} values from chain buffer {}, to which no operation has written them", access,
+         "{} of {} x {} x {} {} values from chain buffer {}, to which no operation has written them", access.name,
          map.size.height, map.size.width, map.size.depth, traits(map.type).name, map.region);
   }
   return place_in_chain(map, chain.size, chain.bytes);
 }
 
 PlacedMap FeatureMaps::place_output(const FeatureMap& map, const Regions& regions) {
-  if (map.storage == Storage::memory) return place_in_region(map, regions, "OFM write");
+  if (map.storage == Storage::memory) return place_in_region(map, regions, kOfmWrite);
   Chain& chain = chains_.at(map.region);
   chain.size = map.size;
   chain.element_bytes = map.element_bytes();
@@ -138,7 +138,7 @@ void FeatureMaps::load_row(const PlacedMap& input, int32_t y, Tensor<T>& tensor,
 }
 
 template <typename T>
-void FeatureMaps::load(const FeatureMap& map, const Regions& regions, std::string_view access, Tensor<T>& tensor) {
+void FeatureMaps::load(const FeatureMap& map, const Regions& regions, const AccessKind& access, Tensor<T>& tensor) {
   if (map.storage == Storage::scalar) {
     tensor.reshape({});
     *tensor.pixel(0, 0) = static_cast<T>(int64_t{map.scalar} - map.zero_point);
@@ -152,7 +152,7 @@ void FeatureMaps::load(const FeatureMap& map, const Regions& regions, std::strin
 
 template <typename T>
 void FeatureMaps::load_window(const Operation& operation, const Regions& regions, T padding, Tensor<T>& tensor) {
-  const PlacedMap input = place_input(operation.ifm, regions, "IFM read");
+  const PlacedMap input = place_input(operation.ifm, regions, kIfmRead);
   const PaddedAxis rows(operation.window_y, operation.size.height);
   const PaddedAxis columns(operation.window_x, operation.size.width);
   const Extent size{rows.size, columns.size, operation.ifm.size.depth};
@@ -217,8 +217,8 @@ void FeatureMaps::store(const kernels::Strip<T>& strip, const Operation& operati
   });
 }
 
-template void FeatureMaps::load(const FeatureMap&, const Regions&, std::string_view, Tensor<int16_t>&);
-template void FeatureMaps::load(const FeatureMap&, const Regions&, std::string_view, Tensor<int64_t>&);
+template void FeatureMaps::load(const FeatureMap&, const Regions&, const AccessKind&, Tensor<int16_t>&);
+template void FeatureMaps::load(const FeatureMap&, const Regions&, const AccessKind&, Tensor<int64_t>&);
 template void FeatureMaps::load_window(const Operation&, const Regions&, int16_t, Tensor<int16_t>&);
 template void FeatureMaps::load_window(const Operation&, const Regions&, int64_t, Tensor<int64_t>&);
 template void FeatureMaps::store(const kernels::Strip<int32_t>&, const Operation&, const PlacedMap&) const;

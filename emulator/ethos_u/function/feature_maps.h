@@ -32,9 +32,9 @@ class FeatureMaps {
  public:
   explicit FeatureMaps(kernels::Simd simd) : simd_(simd) {}
 
-  /// `T` is int16_t, for a map with a narrow_bound, or int64_t. `access` is for errors, such as "IFM read".
+  /// `T` is int16_t, for a map with a narrow_bound, or int64_t.
   template <typename T>
-  void load(const FeatureMap& map, const Regions& regions, std::string_view access, kernels::Tensor<T>& tensor);
+  void load(const FeatureMap& map, const Regions& regions, const AccessKind& access, kernels::Tensor<T>& tensor);
 
   /// The IFM as the operation's window sees it: upscaled, and surrounded by `padding`.
   template <typename T>
@@ -56,7 +56,7 @@ class FeatureMaps {
     Bytes bytes;
   };
 
-  PlacedMap place_input(const FeatureMap& map, const Regions& regions, std::string_view access);
+  PlacedMap place_input(const FeatureMap& map, const Regions& regions, const AccessKind& access);
   template <typename T>
   void load_row(const PlacedMap& input, int32_t y, kernels::Tensor<T>& tensor, int32_t to_y, int32_t to_x) const;
 

@@ -13,7 +13,7 @@ int32_t read_index(const Transfer& transfer, const Regions& regions, int32_t pla
   const int64_t offset =
       transfer.index_offset + plane * (transfer.rows * kIndexBytes + transfer.index_skip) + row * kIndexBytes;
   const auto index =
-      load<int32_t>(region_bytes(regions, transfer.index_region, {offset, kIndexBytes}, "DMA index read").data());
+      load<int32_t>(region_bytes(regions, transfer.index_region, {offset, kIndexBytes}, kIndexRead).data());
   if (index < 0 || index > transfer.index_max) {
     fail(Status::guest_fault, "the DMA index at region {} + {:#x} is {}, outside 0 to DMA0_IDX_MAX ({})",
          transfer.index_region, offset, index, transfer.index_max);
@@ -31,12 +31,13 @@ int64_t run_offset(const Transfer::End& end, int32_t plane, int32_t row) {
 }  // namespace
 
 std::vector<int32_t> copy(const Transfer& transfer, const Regions& regions, MutableByteView local_ram) {
-  const auto run = [&](const Transfer::End& end, int32_t plane, int32_t row, std::string_view access) {
+  const auto run = [&](const Transfer::End& end, int32_t plane, int32_t row, const AccessKind& access) {
     const int64_t offset = run_offset(end, plane, row);
     if (!end.internal) return region_bytes(regions, end.region, {offset, transfer.length}, access);
     if (!fits_within(offset, transfer.length, local_ram.size())) {
-      throw BusFault(fmt::format("{} of {} bytes at {:#x} is outside the NPU's local RAM (size {:#x})", access,
-                                 transfer.length, offset, local_ram.size()));
+      throw BusFault(fmt::format("{} of {} bytes at {:#x} is outside the NPU's local RAM (size {:#x})", access.name,
+                                 transfer.length, offset, local_ram.size()),
+                     access, kLocalRam);
     }
     return local_ram.subspan(offset, transfer.length);
   };
@@ -48,8 +49,8 @@ std::vector<int32_t> copy(const Transfer& transfer, const Regions& regions, Muta
     for (int32_t row = 0; row < transfer.rows; ++row) {
       if (transfer.indexed()) indices.push_back(read_index(transfer, regions, plane, row));
       const auto row_of = [&](const Transfer::End& end) { return end.indexed ? indices.back() : row; };
-      const ByteView from = run(transfer.source, plane, row_of(transfer.source), "DMA read");
-      const MutableByteView to = run(transfer.destination, plane, row_of(transfer.destination), "DMA write");
+      const ByteView from = run(transfer.source, plane, row_of(transfer.source), kDmaRead);
+      const MutableByteView to = run(transfer.destination, plane, row_of(transfer.destination), kDmaWrite);
       // After the bounds, so that a length which passes its region is reported as that.
       require_within_limit(runs * static_cast<double>(transfer.length), kMaxTransferBytes, "the DMA", "bytes");
       if (!from.empty()) std::memmove(to.data(), from.data(), from.size());

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace npuemu::ethos_u {
-namespace {
-
-constexpr size_t kKernelsInFlight = 2;
-constexpr size_t kLongestChain = 4;
-constexpr std::array<size_t, 3> kTransfersInFlight{1, 2, 4};
-
-}  // namespace
 
 EngineProcesses::EngineProcesses(const Domain& domain)
     : input_dma("input_dma", domain),
@@ -59,7 +52,8 @@ Task Scheduler::schedule(Executed command) {
       if (open_chain_ != nullptr && executed->operation.kind != Operation::Kind::elementwise) co_await issue_kernel();
       if (open_chain_ == nullptr) open_chain_ = &entry.kernel.emplace(KernelWork{.cost = &entry.cost});
       open_chain_->chain.push_back(executed);
-      if (executed->operation.ofm.storage != Storage::chained || open_chain_->chain.size() == kLongestChain) {
+      if (executed->operation.ofm.storage != Storage::chained ||
+          open_chain_->chain.size() == NpuConfig::kLongestChain) {
         co_await issue_kernel();
       }
     } else {
@@ -71,7 +65,7 @@ Task Scheduler::schedule(Executed command) {
 }
 
 Task Scheduler::issue_kernel() {
-  co_await await_kernels(kKernelsInFlight - 1);
+  co_await await_kernels(NpuConfig::kKernelsInFlight - 1);
   KernelWork& work = *std::exchange(open_chain_, nullptr);
   const BlockWalk walk(hardware_.npu, hardware_.parameters, work.first());
   work.previous = std::exchange(last_kernel_, &work);
@@ -87,7 +81,7 @@ Task Scheduler::issue_kernel() {
 }
 
 Task Scheduler::issue_transfer(Entry& entry) {
-  co_await await_transfers(kTransfersInFlight[static_cast<size_t>(hardware_.npu.family)] - 1);
+  co_await await_transfers(hardware_.npu.transfers_in_flight() - 1);
   TransferWork& work = entry.transfer.emplace(
       TransferWork{&std::get<ExecutedTransfer>(entry.command.what), &entry.cost, time_, kernels_issued_});
   transfers_in_flight_.push_back(&work);

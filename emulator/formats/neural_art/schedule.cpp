@@ -9,6 +9,7 @@
 #include "emulator/formats/neural_art/host_steps.h"
 #include "emulator/formats/neural_art/unit_settings.h"
 #include "isa/neural_art/blob.h"
+#include "support/text.h"
 
 namespace npuemu::generated {
 namespace {
@@ -19,7 +20,24 @@ constexpr size_t kMaxAccesses = 1 << 23;
 constexpr size_t kMaxTensors = 1 << 18;
 constexpr uint32_t kMaxEpoch = (1 << 27) - 1;
 
-/// The current runtime takes an address and a size, and the one before it two addresses.
+/// An address and a size. The current runtime takes those, and the one before it two addresses.
+std::pair<uint32_t, uint32_t> range_of(const Node& call, const Scope& scope) {
+  const uint32_t start = scope.word(argument(call, 0));
+  const uint32_t second = scope.word(argument(call, 1));
+  const uint64_t end = call.text.starts_with("LL_") ? uint64_t{start} + second : second;
+  if (end < start || end > uint64_t{1} << 32)
+    fail_at(call.place, Status::bad_input, "this is not a range of addresses");
+  return {start, static_cast<uint32_t>(end - start)};
+}
+
+std::optional<CpuCacheCall> cpu_cache_call(const Node& call, const Scope& scope) {
+  const std::string name = lower_case(call.text);
+  if (!name.starts_with("ll_aton_cache_mcu_") && !name.starts_with("mcu_cache_")) return std::nullopt;
+  const auto [address, size] = name.ends_with("_range") ? range_of(call, scope) : std::pair(0U, UINT32_MAX);
+  return CpuCacheCall{address, size, name.find("_clean") != std::string::npos,
+                      name.find("_invalidate") != std::string::npos};
+}
+
 std::optional<CacheMaintenance> cache_command(const Node& call, const Scope& scope) {
   using enum CacheMaintenance::Kind;
   const std::string& name = call.text;
@@ -28,12 +46,8 @@ std::optional<CacheMaintenance> cache_command(const Node& call, const Scope& sco
   if (!cleans && name != "LL_ATON_Cache_NPU_Clean_Invalidate_Range" && name != "npu_cache_clean_invalidate_range") {
     return std::nullopt;
   }
-  const uint32_t start = scope.word(argument(call, 0));
-  const uint32_t second = scope.word(argument(call, 1));
-  const uint64_t end = name.starts_with("npu_") ? second : uint64_t{start} + second;
-  if (end < start || end > uint64_t{1} << 32)
-    fail_at(call.place, Status::bad_input, "this is not a range of addresses");
-  return CacheMaintenance{cleans ? clean : clean_and_invalidate, start, static_cast<uint32_t>(end - start)};
+  const auto [address, size] = range_of(call, scope);
+  return CacheMaintenance{cleans ? clean : clean_and_invalidate, address, size};
 }
 
 class Scheduler {
@@ -89,7 +103,9 @@ class Scheduler {
     }
     if (statement.kind != Node::Kind::call)
       fail_at(statement.place, Status::not_modelled, "an epoch may only make calls");
-    if (!is_housekeeping(statement) && !drive_units(statement, scope, image_, accesses_)) {
+    if (const std::optional<CpuCacheCall> call = cpu_cache_call(statement, scope)) {
+      program_.cpu_cache_calls.emplace(program_.steps.size() + (accesses_.empty() ? 0 : 1), *call);
+    } else if (!is_housekeeping(statement) && !drive_units(statement, scope, image_, accesses_)) {
       end_job();
       if (const std::optional<CacheMaintenance> command = cache_command(statement, scope)) {
         program_.steps.emplace_back(*command);
@@ -106,7 +122,10 @@ class Scheduler {
   void add_operator(const Node& call, const Scope& scope) {
     const HostSteps steps{program_, image_, scope, call, names_.node_before(call.place), epoch_};
     try {
-      if (!add_library_call(steps) && !add_software_call(steps)) unsupported_.try_emplace(call.text, call.place.line);
+      if (add_library_call(steps)) return;
+      const size_t first = program_.steps.size();
+      if (!add_software_call(steps)) unsupported_.try_emplace(call.text, call.place.line);
+      for (Step& step : std::span(program_.steps).subspan(first)) std::get<HostOperation>(step).uses_data_cache = true;
     } catch (const Unsupported& unsupported) {
       unsupported_.try_emplace(call.text + " " + unsupported.form, call.place.line);
     }

@@ -76,8 +76,10 @@ void read_context(ByteView file, ByteView data, size_t header_bytes, Binary& bin
     return load<uint32_t>(checked_view(data, binary.context + offset, 4, "its context").data());
   };
   binary.network = name_at(file, word(context::kName));
-  binary.version = version_text(word(context::kVersion), word(context::kBuild));
-  binary.abi = &abi_of(word(context::kVersion), word(context::kBuild));
+  binary.version_word = word(context::kVersion);
+  binary.build = word(context::kBuild);
+  binary.version = version_text(binary.version_word, binary.build);
+  binary.abi = &abi_of(binary.version_word, binary.build);
   if (binary.abi->header_bytes != header_bytes) {
     fail(Status::bad_input, "its header has {} bytes, but that of version {} has {}", header_bytes, binary.version,
          binary.abi->header_bytes);
@@ -173,7 +175,7 @@ Binary read_binary(ByteView file) {
   };
   const auto sections = header.read<Sections>();
 
-  Binary binary{.has_debug_info = bits(flags, 21, 1) != 0};
+  Binary binary{.flags = flags, .has_debug_info = bits(flags, 21, 1) != 0};
   binary.code_bytes = offset_in(Base::image, sections.data_source, "its data");
   binary.data_bytes = offset_in(Base::ram, sections.bss_start, "its zeroed data");
   binary.ram_bytes = offset_in(Base::ram, sections.bss_end, "its zeroed data");
@@ -193,6 +195,9 @@ Binary read_binary(ByteView file) {
     checked_view(file, binary.weights_offset, binary.weight_bytes, "its block of weights");
   read_pools(file, data.subspan(std::min<size_t>(offset_in(Base::ram, sections.pools, "its pools"), data.size())),
              binary);
+  binary.file_bytes =
+      std::max<uint64_t>({binary.code_bytes + binary.data_bytes, LinkAddress{sections.rel_end}.offset(),
+                          binary.weights_offset == 0 ? 0 : uint64_t{binary.weights_offset} + binary.weight_bytes});
   return binary;
 }
 

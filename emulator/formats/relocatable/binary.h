@@ -41,6 +41,10 @@ struct Pool {
 struct Binary {
   std::string network;
   std::string version;
+  uint32_t version_word = 0;
+  uint32_t build = 0;
+  uint32_t flags = 0;
+  uint64_t file_bytes = 0;  ///< Up to the end of the last thing that it refers to.
   const Abi* abi = nullptr;
   const BufferLayout* buffer_layout = nullptr;
   bool has_debug_info = false;

@@ -16,8 +16,13 @@ struct GuestCode {
   uint32_t ram = 0;
   uint32_t instance = 0;
   Range stack;
+  std::vector<Range> filled;  ///< The pools that start with weights in them.
   bool weights_match = true;  ///< Their CRC is the binary's.
 
+  /// Whether a buffer at these addresses holds the code's variables or its stack, and so no tensors.
+  bool is_private(uint64_t address, uint64_t size) const {
+    return ram - address < size || stack.start - address < size;
+  }
   uint32_t address_of(Entry entry) const { return image + binary.entries[static_cast<size_t>(entry)]; }
   bool has(Entry entry) const { return address_of(entry) != image; }
 };

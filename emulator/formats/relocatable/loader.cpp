@@ -146,6 +146,7 @@ class Installer {
              address);
       }
       if (!pool.is_filled || pool.size == 0) continue;
+      code_.filled.push_back({address, address + pool.size});
       const ByteView rest = weights_.subspan(pool.weights_offset);
       std::ranges::copy(rest.first(std::min<size_t>(rest.size(), pool.size)), bytes_at(address, pool.size).begin());
     }

@@ -49,7 +49,7 @@ EpochWork Fabric::run() {
     if (is_writing(registers, engine)) writers.push_back(static_cast<Writer*>(graph.add(kStreng.source(engine))));
   }
   if (!writers.empty() && !registers[{&kStrswitch}].is_set(kEn)) {
-    fail(Status::guest_fault, "the epoch can never finish: {} waits for STRSWITCH, which is not enabled",
+    fail(FindingKind::deadlock, "the epoch can never finish: {} waits for STRSWITCH, which is not enabled",
          writers[0]->unit().name());
   }
   // The writer that lags goes next, so that few frames wait on links that they share.

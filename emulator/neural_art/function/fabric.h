@@ -16,7 +16,8 @@ namespace npuemu::neural_art {
 struct StreamWork {
   int engine = 0;
   bool writes = false;
-  bool feeds_kernels = false;  ///< It reaches a convolution's kernel port.
+  bool feeds_kernels = false;   ///< It reaches a convolution's kernel port.
+  bool follows_writer = false;  ///< It reads what another engine writes in the same epoch.
   bool cacheable = false;
   bool allocates = false;
   StreamPattern pattern;  ///< With the frames that were really moved.

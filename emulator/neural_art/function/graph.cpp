@@ -146,7 +146,7 @@ void Graph::hang(std::string_view reason) const {
     chain += fmt::format("{}{}{}", i == 0 ? "" : "waits for ", unit_of_source(waiting_[i]).name(),
                          i == 0 ? " " : ", which ");
   }
-  fail(Status::guest_fault, "the epoch can never finish: {}{}", chain, reason);
+  fail(FindingKind::deadlock, "the epoch can never finish: {}{}", chain, reason);
 }
 
 void Graph::count_beats(int64_t beats) {

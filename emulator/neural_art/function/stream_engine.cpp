@@ -122,15 +122,16 @@ class Walker {
 
   /// A run may lie in several buffers.
   void move_run(Run run, uint8_t* packed) const {
-    const auto refuse = [&](Address address, std::string_view why) {
-      fail(Status::guest_fault, "{} {} address {:#010x}, {}", registers_.unit().name(), writes() ? "writes" : "reads",
-           address, why);
+    const auto refuse = [&](Address address, std::string_view why, FindingKind kind = FindingKind::fault) {
+      fail(kind, "{} {} address {:#010x}, {}", registers_.unit().name(), writes() ? "writes" : "reads", address, why);
     };
     if (run.address + run.bytes > end()) refuse(std::max(run.address, end()), "which is past its address limit");
     while (run.bytes > 0) {
       const MutableByteView bytes = reach(run.address);
-      if (bytes.empty())
-        refuse(run.address, memory_.from(run.address).empty() ? "where there is no memory" : "which is read-only");
+      if (bytes.empty()) {
+        if (memory_.from(run.address).empty()) refuse(run.address, "where there is no memory");
+        refuse(run.address, "which is read-only", FindingKind::write_to_constant);
+      }
       const int64_t count = std::min(run.bytes, std::ssize(bytes));
       std::memcpy(writes() ? bytes.data() : packed, writes() ? packed : bytes.data(), count);
       packed += count;
@@ -170,6 +171,7 @@ class MemoryReader : public Node {
   void report(EpochWork& work) const override {
     work.streams.push_back(walker_.work(frames()));
     work.streams.back().feeds_kernels = consumer(kConvacc, convacc::kKernelPort).has_value();
+    work.streams.back().follows_writer = follows_writer_;
   }
 
  private:
@@ -199,6 +201,7 @@ class MemoryReader : public Node {
     const std::optional<Unit> summer = consumer(kConvacc, convacc::kSumPort);
     const std::optional<int> engine = summer && !trigger_ ? writer_of_same_buffer() : trigger_;
     if (!engine) return;
+    follows_writer_ = true;
     // A convolution that adds to its very first frame finds those sums in memory already.
     const auto skips_first = [](const UnitRegisters& unit) {
       return unit.is_set(convacc::kNo1Sum) || unit.is_set(convacc::kGen1Sum);
@@ -211,6 +214,7 @@ class MemoryReader : public Node {
 
   Walker walker_;
   std::optional<int> trigger_;
+  bool follows_writer_ = false;
   Bytes packed_;
 };
 
@@ -222,7 +226,7 @@ class MemoryWriter : public Writer {
     if (frame_limit() != kEndless) return;
     if (registers.is_set(kAddrLimit))
       fail(Status::not_modelled, "stopping at the address limit, without a frame limit, is not modelled");
-    fail(Status::guest_fault, "it has no frame limit, so the epoch can never finish");
+    fail(FindingKind::deadlock, "it has no frame limit, so the epoch can never finish");
   }
 
   int64_t frame_limit() const override { return walker_.pattern().frames; }

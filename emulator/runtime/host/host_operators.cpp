@@ -73,11 +73,11 @@ void limit_sizes(const HostOperation& operation, const Program& program) {
 
 }  // namespace
 
-void require_host_operators(const Program& program) {
+void require_host_operators(const Program& program, const CustomOperators& custom) {
   std::set<std::string> missing;
   for (const Step& step : program.steps) {
     const auto* operation = std::get_if<HostOperation>(&step);
-    if (operation != nullptr && find_operator(*operation, program) == nullptr) {
+    if (operation != nullptr && !custom.contains(operation->kind) && find_operator(*operation, program) == nullptr) {
       missing.insert(describe_missing(*operation, program));
     }
   }
@@ -88,8 +88,10 @@ void require_host_operators(const Program& program) {
 }
 
 void run_host_operation(const HostOperation& operation, const Program& program,
-                        std::span<const MutableByteView> buffers) {
+                        std::span<const MutableByteView> buffers, const CustomOperators& custom) {
   with_place(fmt::format("CPU operator {} ({})", operation.kind, operation.name), [&] {
+    if (const auto own = custom.find(operation.kind); own != custom.end())
+      return own->second(operation, program, buffers);
     const host::Operator* row = find_operator(operation, program);
     if (row == nullptr) fail(Status::not_modelled, "{} is not modelled", describe_missing(operation, program));
     host::require(operation.outputs.size() == 1 || row->several_outputs, "it must have one output");

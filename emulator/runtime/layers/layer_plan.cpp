@@ -19,7 +19,8 @@ constexpr size_t kMaxEntries = 1'000'000;
 
 class Planner {
  public:
-  Planner(const Program& program, const DebugDatabase* database) : program_(program), database_(database) {
+  Planner(const Program& program, const DebugDatabase* database, const LayerNames& names)
+      : program_(program), database_(database), names_(names.streams()) {
     if (database == nullptr) return;
     for (const Sources& stream : database->streams) unmatched_.push_back(&stream);
   }
@@ -31,6 +32,10 @@ class Planner {
       if (const auto* job = std::get_if<NeuralArtJob>(&step)) add(*job);
       if (const auto* operation = std::get_if<HostOperation>(&step)) add(*operation);
       if (const auto* block = std::get_if<EpochBlock>(&step)) add(*block);
+    }
+    if (!names_.empty() && names_.rbegin()->first >= streams_) {
+      fail(Status::bad_input, "the layer names are for stream {}, but it has only {}, counted from 0",
+           names_.rbegin()->first, streams_);
     }
     return std::move(plan_);
   }
@@ -48,6 +53,21 @@ class Planner {
     layer.step = plan_.owners.size() - 1;
     plan_.layers.push_back(std::move(layer));
     return plan_.layers.size() - 1;
+  }
+
+  /// Moves on to the caller's names for the next stream.
+  void begin_stream(uint64_t bytes) {
+    const auto found = names_.find(streams_++);
+    stream_names_ = found == names_.end() ? nullptr : &found->second;
+    if (stream_names_ == nullptr || stream_names_->rbegin()->first < bytes) return;
+    fail(Status::bad_input, "the layer name '{}' is at offset {:#x}, but stream {} has {:#x} bytes",
+         stream_names_->rbegin()->second, stream_names_->rbegin()->first, found->first, bytes);
+  }
+
+  const std::string* given_name(uint32_t offset) const {
+    if (stream_names_ == nullptr) return nullptr;
+    const auto next = stream_names_->upper_bound(offset);
+    return next == stream_names_->begin() ? nullptr : &std::prev(next)->second;
   }
 
   /// The Neural-ART epoch of a step that runs on the CPU.
@@ -103,12 +123,29 @@ class Planner {
     if (entries_ > kMaxEntries)
       fail(Status::limit_reached, "it passes the limit of {} epochs", with_commas(kMaxEntries));
     const bool is_blob = std::holds_alternative<Slice>(job.work);
+    begin_stream(is_blob ? std::get<Slice>(job.work).size : 1);
+    std::map<std::string_view, size_t> named;
     for (size_t n = 0; n < epochs.size(); ++n) {
       Layer layer = epoch_layer(epochs[n].label, epochs[n].kind);
       layer.command_offset = is_blob ? epochs[n].place : 0;
       const uint32_t last_place = n + 1 < epochs.size() ? epochs[n + 1].place - 1 : UINT32_MAX;
-      plan_.owners.back().push_back({last_place, add_layer(std::move(layer))});
+      const std::string* name = given_name(layer.command_offset);
+      if (name == nullptr) {
+        plan_.owners.back().push_back({last_place, add_layer(std::move(layer))});
+        continue;
+      }
+      layer.name = *name;
+      const auto [entry, is_new] = named.try_emplace(*name, plan_.layers.size());
+      is_new ? void(add_layer(std::move(layer))) : extend(plan_.layers[entry->second], layer);
+      plan_.owners.back().push_back({last_place, entry->second});
     }
+  }
+
+  static void extend(Layer& layer, const Layer& epoch) {
+    layer.output_shape = epoch.output_shape;
+    layer.results.clear();  // they are no longer all in memory whenever one of its epochs ends
+    layer.source_macs += epoch.source_macs;
+    layer.estimated_cycles += epoch.estimated_cycles;
   }
 
   void add(const EthosUJob& job) {
@@ -117,6 +154,7 @@ class Planner {
     if (entries_ > kMaxEntries) {
       fail(Status::limit_reached, "it passes the limit of {} operations and DMAs", with_commas(kMaxEntries));
     }
+    begin_stream(job.commands.size);
     plan_.uses_fast_scratch |= outline.uses_fast_scratch;
     plan_.has_weights_in_arena |= outline.has_weights_in_arena;
 
@@ -148,7 +186,10 @@ class Planner {
   }
 
   /// The compiler lists only the last of the commands that it makes for one step of its own.
-  const DebugDatabase::Operator* source_of(const Entry& entry, const Sources& sources) const {
+  const DebugDatabase::Operator* source_of(const Entry& entry, const Sources& sources) {
+    if (const std::string* name = given_name(entry.offset)) {
+      return &named_operators_.try_emplace(*name, DebugDatabase::Operator{*name}).first->second;
+    }
     const auto source = entry.is_transfer ? sources.find(entry.offset) : sources.lower_bound(entry.offset);
     if (source == sources.end()) return nullptr;
     const auto found = database_->operators.find(source->second);
@@ -163,7 +204,7 @@ class Planner {
     for (size_t index = 0; index < entries.size(); ++index) {
       const Entry& entry = entries[index];
       const DebugDatabase::Operator* source = source_of(entry, sources);
-      if (entry.serves != index) {
+      if (entry.serves != index && given_name(entry.offset) == nullptr) {
         helpers.push_back(index);
         continue;
       }
@@ -174,7 +215,7 @@ class Planner {
           entry.chained && members.chain.find(link) == std::string::npos) {
         members.chain += link;
       }
-      members.last = &entry;
+      if (members.last == nullptr || entry.serves == index) members.last = &entry;
       layer_of[index] = members.layer;
     }
     for (const size_t helper : helpers) layer_of[helper] = layer_of[entries[helper].serves];
@@ -202,6 +243,10 @@ class Planner {
   const Program& program_;
   const DebugDatabase* database_;
   std::list<const Sources*> unmatched_;
+  const std::map<uint32_t, LayerNames::Stream>& names_;
+  const LayerNames::Stream* stream_names_ = nullptr;
+  std::map<std::string, DebugDatabase::Operator> named_operators_;
+  uint32_t streams_ = 0;
   size_t entries_ = 0;
   LayerPlan plan_;
 };
@@ -227,8 +272,8 @@ std::vector<neural_art::Access> accesses_of(const Program& program, const Neural
   return blob != nullptr ? neural_art::decode_blob(blob_of(program, *blob)) : std::get<1>(job.work);
 }
 
-LayerPlan plan_layers(const Program& program, const DebugDatabase* database) {
-  return Planner(program, database).plan();
+LayerPlan plan_layers(const Program& program, const DebugDatabase* database, const LayerNames& names) {
+  return Planner(program, database, names).plan();
 }
 
 }  // namespace npuemu

@@ -5,6 +5,7 @@
 
 #include "emulator/formats/program.h"
 #include "emulator/runtime/layers/debug_database.h"
+#include "emulator/runtime/layers/layer_names.h"
 #include "traces/profile.h"
 
 namespace npuemu {
@@ -30,7 +31,8 @@ ByteView commands_of(const Program& program, const EthosUJob& job);
 ByteView blob_of(const Program& program, const Slice& blob);
 std::vector<neural_art::Access> accesses_of(const Program& program, const NeuralArtJob& job);
 
-/// The program's buffers must hold all their bytes. Fails if the database is of another compilation.
-LayerPlan plan_layers(const Program& program, const DebugDatabase* database);
+/// The program's buffers must hold all their bytes. Fails if the database is of another compilation. `names`
+/// come before the database's.
+LayerPlan plan_layers(const Program& program, const DebugDatabase* database, const LayerNames& names = {});
 
 }  // namespace npuemu

@@ -17,7 +17,18 @@ void Recorder::begin_step(size_t step, Cycle now) {
   costs_[layer].start = costs_[layer].end = now;
 }
 
-const std::vector<LayerCost>& Recorder::end_inference() {
+std::optional<size_t> Recorder::layer_at(uint32_t offset) const {
+  if (step_ >= plan_.owners.size() || plan_.owners[step_].empty()) return std::nullopt;
+  return plan_.layer_at(step_, offset);
+}
+
+const std::vector<LayerCost>& Recorder::end_inference(std::span<Finding> findings) {
+  Cycle end = 0;
+  for (const LayerCost& cost : costs_) end = std::max(end, cost.end);
+  for (Finding& finding : findings) {
+    finding.cycle = finding.layer && costs_[*finding.layer].end != 0 ? costs_[*finding.layer].start : end;
+    for (TraceSink* sink : sinks_) sink->found(finding);
+  }
   for (TraceSink* sink : sinks_) sink->inference_done(costs_);
   return costs_;
 }
@@ -38,7 +49,7 @@ void Recorder::epoch_done(uint32_t place, uint64_t products, const Cost& cost) {
   ++layer.operations;
   // Depthwise kernels arrive filled out with zeros, which only the compiler's count tells from real weights.
   const uint64_t needed = plan_.layers[number].source_macs;
-  const uint64_t macs = needed == 0 ? products : std::min(needed, products);
+  const uint64_t macs = needed == 0 ? products : std::min(needed - layer.macs, products);
   layer.macs += macs;
   layer.padded_macs += products - macs;
   if (watcher_.layer_done) watcher_.layer_done(number);

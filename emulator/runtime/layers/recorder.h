@@ -19,7 +19,11 @@ class Recorder final : public ethos_u::Observer, public neural_art::Observer {
 
   void begin_inference();
   void begin_step(size_t step, Cycle now);
-  const std::vector<LayerCost>& end_inference();
+  /// Gives the findings their times.
+  const std::vector<LayerCost>& end_inference(std::span<Finding> findings = {});
+  const std::vector<LayerCost>& costs() const { return costs_; }
+  /// In the step that is running, if it has any.
+  std::optional<size_t> layer_at(uint32_t offset) const;
 
   void operation_done(const ethos_u::Operation& operation, const Cost& cost) override;
   void transfer_done(const ethos_u::Transfer& transfer, const Cost& cost) override;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "emulator/ethos_u/decode/decoder.h"
+#include "emulator/ethos_u/decode/footprint.h"
 #include "emulator/runtime/layers/last_writers.h"
 #include "support/error.h"
 
@@ -17,9 +18,7 @@ using Entry = StreamOutline::Entry;
 constexpr int kConstantRegion = 0;
 constexpr int kArenaRegion = 1;
 constexpr int kFastRegion = 2;
-// Places inside the NPU, numbered like regions.
-constexpr int kLocalRam = -1;
-constexpr int kChainBuffers = -2;
+constexpr int kChainBuffers = kLocalRam - 1;  ///< Numbered like a region.
 
 constexpr int64_t kNone = -1;
 
@@ -120,7 +119,7 @@ class Outliner {
     operations_.push_back(index);
     if (is_wide(op.ifm) && !is_wide(op.ofm)) narrowing_.push_back(index);
     recent_.emplace_back(index, op);
-    if (recent_.size() > kLongestChain) recent_.pop_front();
+    if (recent_.size() > NpuConfig::kLongestChain) recent_.pop_front();
   }
 
   StreamOutline finish() {
@@ -143,8 +142,6 @@ class Outliner {
   std::vector<Entry>& entries() { return outline_.entries; }
 
  private:
-  static constexpr size_t kLongestChain = 4;
-
   struct Stripe {
     size_t entry;
     int64_t input_start;

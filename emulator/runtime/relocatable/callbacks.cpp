@@ -67,6 +67,7 @@ class GuestCall final : public st_runtime::LibraryCall {
     guest_.spend(slice.size * guest_.settings().hybrid_cycles_per_kilobyte / 1000, slice.size);
     const MutableByteView bytes = contents_of(guest_.program(), slice);
     guest_.note_written(bytes);
+    if (guest_.checks) guest_.checks->written_by_runtime({buffer.address.value() + slice.offset, std::ssize(bytes)});
     return bytes;
   }
 
@@ -148,8 +149,11 @@ void serve(Guest& guest, std::string_view name) {
     fail(Status::guest_fault, "{} reports error {} at its line {}", text(2), static_cast<int32_t>(guest.argument(0)),
          guest.argument(1));
   }
-  if (name.starts_with("cpu_"))
-    return guest.spend(guest.argument(1) / kCpuLineBytes * guest.settings().cache_line_cycles);
+  if (name.starts_with("cpu_")) {
+    const Run range{guest.argument(0), guest.argument(1)};
+    if (guest.checks) guest.checks->maintain_cache(range, name != "cpu_invalidate", name != "cpu_clean");
+    return guest.spend(range.bytes / kCpuLineBytes * guest.settings().cache_line_cycles);
+  }
   if (name == "npu_clean") return maintain_npu_cache(guest, CacheMaintenance::Kind::clean);
   if (name == "npu_clean_invalidate") return maintain_npu_cache(guest, CacheMaintenance::Kind::clean_and_invalidate);
   if (name == "DMA_Pad_Memset") return Padding(guest, 3).fill();

@@ -31,9 +31,9 @@ class Discovery {
     if (program_.outputs.empty()) fail(Status::bad_input, "the network lists no output");
     for (Buffer& buffer : program_.buffers)
       chip_.map(buffer.address.value(), buffer.contents, program_.is_writable(buffer));
-    with_place("the network's initialisation", [&] { guest_.call_for_success(Entry::network_init); });
+    with_place("the network's initialisation", [&] { initialise(Entry::network_init); });
     // Some blobs get their addresses only now. Each inference does this again.
-    with_place("an inference's initialisation", [&] { guest_.call_for_success(Entry::inference_init); });
+    with_place("an inference's initialisation", [&] { initialise(Entry::inference_init); });
     add_blocks(with_place("its list of epochs", [&] { return guest_.call(Entry::epoch_blocks); }));
     for (const Entry entry : {Entry::internal_buffers, Entry::outputs})
       with_place("its buffers", [&] { add_results(entry); });
@@ -45,6 +45,22 @@ class Discovery {
 
   st_runtime::Locator locator() const {
     return [this](uint64_t address, uint64_t size) { return find_bytes(program_, address, size); };
+  }
+
+  /// ST's code checks where its blobs lie, but answers only yes or no.
+  void initialise(Entry entry) {
+    if ((guest_.call(entry) & 0xff) != 0) return;
+    require_aligned_blobs();
+    fail(Status::guest_fault, "pc {:#010x}: its code reports a failure", code_.address_of(entry) & ~1U);
+  }
+
+  void require_aligned_blobs() const {
+    const bool is_code = code_.image % 8 != 0;
+    if (!is_code && code_.ram % 8 == 0) return;
+    throw Error(Status::bad_input,
+                fmt::format("its {} is at {:#x}, but blobs need a multiple of 8",
+                            is_code && !code_.is_copied ? "file" : "executable RAM", is_code ? code_.image : code_.ram),
+                FindingKind::misaligned_region);
   }
 
   void require_no_encryption() {
@@ -149,7 +165,9 @@ class Discovery {
 
   Slice find_blob(uint32_t address) {
     if (address % 8 != 0) {
-      fail(Status::guest_fault, "its blob is at {:#x}, but the epoch controller needs a multiple of 8", address);
+      require_aligned_blobs();
+      fail(FindingKind::misaligned_region, "its blob is at {:#x}, but the epoch controller needs a multiple of 8",
+           address);
     }
     const std::optional<Slice> start = find_bytes(program_, address, 1);
     if (!start) fail(Status::guest_fault, "its blob's address {:#x} is in no memory", address);
@@ -210,16 +228,7 @@ class Discovery {
 
 void discover(Program& program, Stm32n6Settings settings, uint64_t max_instructions) {
   settings.timed = false;
-  const GuestCode& code = program.guest.value();
-  try {
-    Discovery(program, settings, max_instructions).run();
-  } catch (const Error& error) {
-    // ST's code checks where its blobs lie, but answers only yes or no.
-    const bool is_code = code.image % 8 != 0;
-    if (error.status() != Status::guest_fault || (!is_code && code.ram % 8 == 0)) throw;
-    fail(Status::bad_input, "its {} is at {:#x}, but blobs need a multiple of 8 ({})",
-         is_code && !code.is_copied ? "file" : "executable RAM", is_code ? code.image : code.ram, error.what());
-  }
+  Discovery(program, settings, max_instructions).run();
 }
 
 }  // namespace npuemu::relocatable

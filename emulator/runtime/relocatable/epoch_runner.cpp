@@ -3,12 +3,13 @@
 namespace npuemu::relocatable {
 
 EpochRunner::EpochRunner(Program& program, Stm32n6& chip, NeuralArtDriver& driver, Recorder& recorder,
-                         uint64_t max_instructions)
+                         uint64_t max_instructions, Diagnostics& diagnostics)
     : program_(program),
       driver_(driver),
       recorder_(recorder),
       max_instructions_(max_instructions),
       guest_(program, chip, driver) {
+  if (diagnostics.shadow() != nullptr) guest_.checks.emplace(diagnostics);
   guest_.on_work = [this](const CpuWork& work) { recorder_.cpu_work_done(work, is_ending_); };
 }
 
@@ -32,6 +33,7 @@ void EpochRunner::run_parts(const EpochBlock& block) {
     is_ending_ = is_ending;
     if (function != 0) guest_.call(function, {block.address, program_.guest.value().instance});
     guest_.catch_up();
+    if (guest_.checks) guest_.checks->report(is_ending ? UINT32_MAX : 0);
   };
   call(block.start, false);
   if (block.job && std::holds_alternative<Slice>(block.job->work)) driver_.run(*block.job, program_);

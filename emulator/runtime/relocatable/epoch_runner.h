@@ -9,7 +9,8 @@ namespace npuemu::relocatable {
 class EpochRunner {
  public:
   /// All must outlive it. `max_instructions` is for each inference.
-  EpochRunner(Program& program, Stm32n6& chip, NeuralArtDriver& driver, Recorder& recorder, uint64_t max_instructions);
+  EpochRunner(Program& program, Stm32n6& chip, NeuralArtDriver& driver, Recorder& recorder, uint64_t max_instructions,
+              Diagnostics& diagnostics);
 
   /// Its time goes to the first block.
   void begin_inference();

@@ -70,6 +70,7 @@ void Guest::run_to_return() {
   for (uint64_t patience = kWorkBeforeSuspicion;; patience *= 2) {
     const uint64_t until = std::min(work() + patience, work_limit_);
     while (work() < until) {
+      chip_.fail_if_cancelled();
       if (advance(std::min(until - work(), kWorkBeforeSuspicion / kRegisterAccessWork))) return;
     }
     if (work() >= work_limit_) {
@@ -116,7 +117,7 @@ bool Guest::advance_watchfully() {
     if (!before) continue;
     if (before != ram) break;
     if (std::exchange(has_waited, true))
-      fail(Status::guest_fault, "{}: its code is in an endless loop", place_of(core_.pc()));
+      fail(FindingKind::deadlock, "{}: its code is in an endless loop", place_of(core_.pc()));
     with_place(place_of(core_.pc()), [&] { wait_for_npu(); });
   }
   return false;
@@ -160,6 +161,29 @@ void Guest::wait_for_npu() {
 }
 
 cpu::Window Guest::window(uint32_t address) {
+  const cpu::Window found = find_window(address);
+  return is_checked(found) ? cpu::Window{} : found;
+}
+
+bool Guest::is_checked(const cpu::Window& window) const {
+  const auto is_private = [&](uint32_t base) { return code_.is_private(base, window.bytes.size()); };
+  return checks && window.writable && !is_private(window.base) && !is_private(window.base ^ Stm32n6::kSecureOffset);
+}
+
+bool Guest::access_checked(uint32_t address, unsigned size, bool writes, uint32_t& value) {
+  if (!checks || !is_checked(find_window(address))) return false;
+  auto* const bytes = reinterpret_cast<uint8_t*>(&value);
+  for (unsigned n = 0; n < size; ++n) {
+    const cpu::Window window = find_window(address + n);
+    if (window.bytes.empty() || (writes && !window.writable)) return false;
+    uint8_t& stored = window.bytes[address + n - window.base];
+    (writes ? stored : bytes[n]) = writes ? bytes[n] : stored;
+  }
+  checks->access(core_.pc(), {address, size}, writes);
+  return true;
+}
+
+cpu::Window Guest::find_window(uint32_t address) {
   const std::optional<Slice> found = find_bytes(program_, address, 1);
   if (!found) return {};
   Buffer& buffer = program_.buffers[found->buffer];
@@ -184,12 +208,14 @@ bool Guest::reach_register(uint32_t address, unsigned size) {
 }
 
 std::optional<uint32_t> Guest::read(uint32_t address, unsigned size) {
+  if (uint32_t value = 0; access_checked(address, size, false, value)) return value;
   if (!reach_register(address, size)) return std::nullopt;
   if (++reads_in_a_row_ > kReadsOfAWait) wait_for_npu();
   return chip_.read_register(address);
 }
 
 bool Guest::write(uint32_t address, unsigned size, uint32_t value) {
+  if (access_checked(address, size, true, value)) return true;
   if (!reach_register(address, size)) return false;
   reads_in_a_row_ = 0;
   chip_.write_register(address, value);

@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "emulator/cpu/core.h"
+#include "emulator/runtime/checks/cpu_checks.h"
 #include "emulator/runtime/neural_art_driver.h"
 #include "emulator/runtime/relocatable/structures.h"
 #include "traces/cost.h"
@@ -22,6 +23,8 @@ class Guest final : cpu::Bus {
   /// Told of each stretch of the CPU's work, as the chip's time passes over it.
   std::function<void(const CpuWork&)> on_work;
   std::function<void(uint32_t address, uint32_t value)> on_register_write;
+  /// If it is set before any code runs, it sees each access to a pool, which makes those slow.
+  std::optional<CpuChecks> checks;
 
   /// From now on. A register access or an instruction that has to be decoded again counts as kRegisterAccessWork of
   /// them, and each byte of a callback's operands as one. `is_fixed` says that the user cannot allow more.
@@ -59,6 +62,10 @@ class Guest final : cpu::Bus {
   cpu::Window window(uint32_t address) override;
   std::optional<uint32_t> read(uint32_t address, unsigned size) override;
   bool write(uint32_t address, unsigned size, uint32_t value) override;
+  cpu::Window find_window(uint32_t address);
+  bool is_checked(const cpu::Window& window) const;
+  /// Returns whether the bytes are in a pool. `value` goes to them or comes from them.
+  bool access_checked(uint32_t address, unsigned size, bool writes, uint32_t& value);
   bool reach_register(uint32_t address, unsigned size);
 
   void run_to_return();

@@ -1,4 +1,4 @@
-#include "emulator/formats/region_usage.h"
+#include "emulator/ethos_u/decode/region_usage.h"
 
 #include <algorithm>
 

@@ -1,0 +1,148 @@
+#include "emulator/runtime/request.h"
+
+#include "emulator/formats/load.h"
+#include "emulator/formats/neural_art/bare_blob.h"
+#include "emulator/formats/neural_art/generated.h"
+#include "emulator/formats/relocatable/loader.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace npuemu {
+namespace {
+
+using relocatable::LoadOptions;
+
+constexpr uint64_t kMaxLayerNamesBytes = 64 << 20;
+
+uint32_t parse_word(std::string_view option, std::string_view text) {
+  const std::optional<uint64_t> value = parse_unsigned(trim(text));
+  if (!value || *value > UINT32_MAX) fail(Status::bad_input, "--{}: '{}' is not a number of 32 bits", option, text);
+  return static_cast<uint32_t>(*value);
+}
+
+std::optional<relocatable::Grant> parse_grant(std::string_view option, std::string_view text) {
+  if (text.empty()) return std::nullopt;
+  const size_t colon = text.find(':');
+  relocatable::Grant grant{parse_word(option, text.substr(0, colon))};
+  if (colon != std::string_view::npos) grant.size = parse_word(option, text.substr(colon + 1));
+  return grant;
+}
+
+LoadOptions parse_load_options(const RelocatableOptions& given) {
+  LoadOptions options{.exec_ram = parse_grant("exec-ram", given.exec_ram),
+                      .external_ram = parse_grant("ext-ram", given.external_ram)};
+  if (!given.address.empty()) options.address = parse_word("load-address", given.address);
+  if (given.mode.empty()) return options;
+  const std::string mode = lower_case(given.mode);
+  if (mode != "xip" && mode != "copy")
+    fail(Status::bad_input, "--load-mode is '{}', but must be xip or copy", given.mode);
+  options.mode = mode == "xip" ? LoadOptions::Mode::in_place : LoadOptions::Mode::copied;
+  return options;
+}
+
+/// ST's tool writes network_rel_params.bin beside network_rel.bin.
+std::filesystem::path weights_beside(std::filesystem::path binary) {
+  return binary.replace_extension() += "_params.bin";
+}
+
+Program load_relocatable_as_asked(const Request& request, ByteView file, Paths* files_read) {
+  if (!request.named_data.empty()) fail(Status::bad_input, "--named-data is for ExecuTorch programs");
+  if (request.weights.size() > 1) fail(Status::bad_input, "a relocatable binary takes one file of --weights");
+  LoadOptions load = parse_load_options(request.relocatable);
+  const relocatable::Binary binary = with_place(request.file, [&] { return relocatable::read_binary(file); });
+
+  std::filesystem::path path;
+  if (!request.weights.empty()) {
+    const std::string& given = request.weights.front();
+    const size_t sign = given.rfind('@');
+    const bool has_address = sign != std::string::npos && parse_unsigned(given.substr(sign + 1));
+    if (has_address) load.weights_address = parse_word("weights", given.substr(sign + 1));
+    path = has_address ? given.substr(0, sign) : given;
+  } else if (binary.needs_weights() && !lacks_weights(request, binary)) {
+    path = weights_beside(request.file);
+  }
+  Bytes weights;
+  if (!path.empty()) {
+    weights = read_file(path);
+    load.weights = weights;
+    if (files_read != nullptr) files_read->push_back(path);
+  }
+  return with_place(request.file, [&] { return load_relocatable(file, load); });
+}
+
+void refuse_relocatable_options(const Request& request) {
+  if (request.relocatable == RelocatableOptions{}) return;
+  fail(
+      Status::bad_input,
+      "{}: --load-mode, --load-address, --exec-ram, --ext-ram and --max-instructions are for ST's relocatable binaries",
+      request.file);
+}
+
+bool is_neural_art(const std::string& npu) { return lower_case(npu) == neural_art::kNpuName; }
+
+}  // namespace
+
+bool lacks_weights(const Request& request, const relocatable::Binary& binary) {
+  std::error_code missing;
+  return binary.needs_weights() && request.weights.empty() && !is_regular_file(weights_beside(request.file), missing);
+}
+
+Program load_as_asked(const Request& request, Paths* files_read) {
+  if (!is_generated_network(request.file)) return load_as_asked(request, read_file(request.file), files_read);
+  refuse_relocatable_options(request);
+  return load_generated_network(request.file, {request.weights, files_read});
+}
+
+Program load_as_asked(const Request& request, ByteView file, Paths* files_read) {
+  if (relocatable::is_relocatable(file)) return load_relocatable_as_asked(request, file, files_read);
+  refuse_relocatable_options(request);
+  if (!request.weights.empty())
+    fail(Status::bad_input, "--weights is for a Neural-ART network's folder, C file or binary");
+  if (is_neural_art_blob(file)) {
+    fail(Status::bad_input,
+         "{}: a Neural-ART blob has no inputs or weights; use 'npuemu exec', or run the folder of its C file",
+         request.file);
+  }
+  NamedData named_data;
+  for (const std::string& path : request.named_data) {
+    const Bytes contents = read_file(path);
+    with_place(path, [&] { add_named_data(contents, named_data); });
+  }
+  return with_place(request.file, [&] { return load_program(file, named_data); });
+}
+
+Platform platform_as_asked(const Request& request, const ethos_u::NpuConfig* npu) {
+  if (!request.npu.empty()) npu = is_neural_art(request.npu) ? nullptr : &ethos_u::npu_by_name(request.npu);
+  Platform platform = npu == nullptr ? resolve_stm32n6(request.platform) : resolve_platform(request.platform, *npu);
+  (platform.stm32n6 ? platform.stm32n6->timed : platform.machine.timed) = !request.untimed;
+  return platform;
+}
+
+Installation install_as_asked(const Request& request, Program program, std::map<size_t, Address> addresses) {
+  Platform platform = platform_as_asked(request, program.npu);
+  if (platform.stm32n6.has_value() != (program.npu == nullptr)) {
+    throw Error(Status::bad_input,
+                fmt::format("{}: it was compiled for {}, not {}", request.file,
+                            program.npu == nullptr ? neural_art::kNpuName : program.npu->name, platform.npu_name()),
+                FindingKind::wrong_npu);
+  }
+  InstallOptions options{.timed = !request.untimed,
+                         .addresses = std::move(addresses),
+                         .layer_names = request.layer_names,
+                         .checks_memory = request.check};
+  if (request.relocatable.max_instructions != 0) options.max_instructions = request.relocatable.max_instructions;
+  if (!request.layer_names_file.empty()) {
+    const Bytes file = read_file(request.layer_names_file, kMaxLayerNamesBytes);
+    with_place(request.layer_names_file, [&] { options.layer_names.add_file(file); });
+  }
+  DebugDatabase database;
+  if (!request.debug_database.empty()) {
+    if (program.npu == nullptr) fail(Status::bad_input, "--debug-db is for networks that Vela compiled");
+    const Bytes file = read_file(request.debug_database);
+    database = with_place(request.debug_database, [&] { return read_debug_database(file); });
+    options.debug_database = &database;
+  }
+  return with_place(request.file, [&] { return install(std::move(program), std::move(platform), options); });
+}
+
+}  // namespace npuemu

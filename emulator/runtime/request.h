@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+
+#include "emulator/platform/presets.h"
+#include "emulator/runtime/installation.h"
+
+// From what a user asks for, on the command line or through the library, to an installed program.
+namespace npuemu {
+
+using Strings = std::vector<std::string>;
+using Paths = std::vector<std::filesystem::path>;
+
+/// Where a relocatable binary goes, as the user typed it.
+struct RelocatableOptions {
+  std::string mode;
+  std::string address;
+  std::string exec_ram;
+  std::string external_ram;
+  uint64_t max_instructions = 0;
+
+  bool operator==(const RelocatableOptions&) const = default;
+};
+
+/// A text that is empty was not given.
+struct Request {
+  std::string file;  ///< Or what to call a model that is in memory.
+  Strings named_data;
+  Strings weights;
+  RelocatableOptions relocatable;
+  std::string debug_database;
+  std::string layer_names_file;
+  LayerNames layer_names;
+
+  PlatformChoice platform;
+  std::string npu;  ///< By default the model's own.
+  bool untimed = false;
+  bool check = false;
+};
+
+/// Loads the model that the request names. `files_read` receives any further files that this led to.
+Program load_as_asked(const Request& request, Paths* files_read = nullptr);
+/// `file` is the contents of that model, which is a single file.
+Program load_as_asked(const Request& request, ByteView file, Paths* files_read = nullptr);
+
+/// Whether a relocatable binary's weights are a file of their own, which is neither given nor beside it.
+bool lacks_weights(const Request& request, const relocatable::Binary& binary);
+
+/// For the NPU that the request names, or else for `npu`, which is null for Neural-ART.
+Platform platform_as_asked(const Request& request, const ethos_u::NpuConfig* npu);
+
+Installation install_as_asked(const Request& request, Program program, std::map<size_t, Address> addresses = {});
+
+}  // namespace npuemu

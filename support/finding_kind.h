@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace npuemu {
+
+/// The mistakes that npuemu recognises.
+enum class FindingKind : uint8_t {
+  does_not_fit,
+  other_npu,
+  other_weights,
+  read_only_port,
+  wrong_npu,
+  misaligned_region,
+  null_region,
+  region_too_small,
+  deadlock,
+  missing_dma_wait,
+  missing_kernel_wait,
+  uninitialised_read,
+  output_not_written,
+  write_to_constant,
+  stale_cpu_cache,
+  stale_npu_cache,
+  fault,
+};
+
+struct FindingText {
+  std::string_view name;
+  std::string_view usual_cause;
+};
+
+inline constexpr std::array<FindingText, 17> kFindingTexts{{
+    {"does_not_fit", "the network was compiled for larger memories than the platform has"},
+    {"other_npu", "the compiler's accelerator and the platform are of different chips"},
+    {"other_weights", "the binary and its weights come from different runs of the compiler"},
+    {"read_only_port", "a memory mode that is meant for an Ethos-U65 or U85"},
+    {"wrong_npu", "the compiler was given another accelerator, or is newer than the hardware"},
+    {"misaligned_region", "a model or arena that was declared or allocated without its alignment"},
+    {"null_region", "too few base addresses, or a network compiled for Dedicated_Sram that got no fast memory"},
+    {"region_too_small", "a buffer that was sized for another network or memory mode"},
+    {"deadlock", "what is waited for was never linked or started, or makes less data than is expected of it"},
+    {"missing_dma_wait", "the stream lacks a DMA_WAIT, or has one that leaves too many transfers unfinished"},
+    {"missing_kernel_wait", "the stream lacks a KERNEL_WAIT, or has one that leaves too many operations unfinished"},
+    {"uninitialised_read", "an input or weights that were not loaded, or were put at another address"},
+    {"output_not_written", "the output is looked for at another address, or the stream stops early"},
+    {"write_to_constant", "base addresses or pools in the wrong order, or an output at a wrong offset"},
+    {"stale_cpu_cache", "the CPU's data cache is not cleaned before the NPU reads, or not invalidated when it writes"},
+    {"stale_npu_cache", "the NPU's cache is not cleaned and invalidated around other accesses to external memory"},
+    {"fault", "damaged commands, or a wrong address for them or their data"},
+}};
+
+constexpr FindingText text_of(FindingKind kind) { return kFindingTexts[static_cast<size_t>(kind)]; }
+
+}  // namespace npuemu
