@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(npuemu VERSION 0.1.0 LANGUAGES CXX)
+project(npuemu VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NPUEMU_TESTS "Build the tests" ON)
 option(NPUEMU_BENCHMARKS "Build the micro-benchmarks" OFF)
@@ -25,12 +25,15 @@ add_subdirectory(emulator/neural_art)
 add_subdirectory(emulator/platform)
 add_subdirectory(emulator/formats)
 add_subdirectory(emulator/runtime)
+add_subdirectory(emulator/api)
 add_subdirectory(emulator/cli)
 add_subdirectory(fuzz)
+include(cmake/install.cmake)
 
 if(NPUEMU_TESTS)
   enable_testing()
   add_subdirectory(tools/cpudiff/cases)
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 

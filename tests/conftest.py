@@ -20,6 +20,11 @@ def npuemu():
 
 
 @pytest.fixture
+def built():
+    return _existing(DEFAULT_EXECUTABLE.parent / "lib" / "libnpuemu.so").parents[1]
+
+
+@pytest.fixture
 def corpus():
     return _existing(Path(__file__).parents[2] / "shared" / "corpus" / "ethos-u")
 

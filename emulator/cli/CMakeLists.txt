@@ -11,5 +11,3 @@ set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS NPUEMU_VE
 
 add_executable(npuemu main.cpp)
 target_link_libraries(npuemu PRIVATE npuemu_cli)
-set_target_properties(npuemu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS npuemu)

@@ -126,6 +126,7 @@ def main() -> None:
     (FOLDER / "labels.txt").write_text("".join(f"{name}\n" for name in NAMES))
     seven = draw(7, np.random.default_rng(7), distortion=0.5)
     Image.fromarray(seven).save(FOLDER / "seven.png")
+    to_int8(seven / 255).tofile(FOLDER / "seven.bin")
     print("the reference kernels on seven.png:", run_litert(source, [to_int8(seven[None, :, :, None] / 255)])[0][0])
 
 

@@ -3,35 +3,10 @@
 #include "isa/neural_art/blob.h"
 #include "support/files.h"
 #include "tests/emulator/cli/command_line.h"
+#include "tests/emulator/neural_art/doubling.h"
 
 namespace npuemu {
 namespace {
-
-/// Doubles four bytes on their way from flash to SRAM.
-constexpr std::string_view kDoubling = R"(# one epoch
-label 3
-write ARITH0.CTRL OBYTES=1 SAT=1
-write ARITH0.INSHIFTER FBYTESX=1 FOBYTESX=1
-write ARITH0.COEFFAC A=2
-write STRENG0.CTRL RAW=1 SIZE0=8
-write STRENG0.ADDR 0x70000000
-write STRENG0.FSIZE 4
-write STRENG0.LIMITEN FRAMELIMIT=1
-write STRENG0.LIMIT 1
-write STRENG0.CID_CACHE CACHEABLE=1 ALLOC=1
-write STRENG1.CTRL RAW=1 SIZE0=8 DIR=1
-write STRENG1.ADDR 0x24200000
-write STRENG1.FSIZE 4
-write STRENG1.LIMITEN FRAMELIMIT=1
-write STRENG1.LIMIT 1
-write STRSWITCH.ARITH0_0 EN0=1 LINK0=STRENG0
-write STRSWITCH.STRENG1 EN0=1 LINK0=ARITH0
-write STRSWITCH.CTRL.EN 1
-write ARITH0.CTRL.EN 1
-write STRENG1.CTRL.EN 1
-write STRENG0.CTRL.EN 1
-poll STRENG1.CTRL.RUNNING 0
-)";
 
 constexpr std::string_view kPools = R"({"memory": {
   "cacheinfo": [{"nlines": 128, "linesize": 32, "associativity": 4}],

@@ -51,6 +51,13 @@ class Relocatable : public CommandLine {
   static uint32_t word_at(size_t offset) { return load<uint32_t>(&read_file(binary("short_header"))[offset]); }
 };
 
+TEST_F(Relocatable, CheckSeesALineThatTheCodeNeverInvalidates) {
+  EXPECT_EQ(output_of(binary("short_header"), {"--check", "--repeat", "2"}), expected_output());
+  const Result result = npuemu({"run", with_fault('k'), "--check", "--repeat", "2"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(contains(result.err, "4 bytes that the NPU wrote while the CPU's data cache held them"));
+}
+
 TEST_F(Relocatable, EveryFormGivesTheClosedFormWhereverItIsLoaded) {
   const Arguments moved{"--load-address", "0x70380008", "--exec-ram", "0x24100008", "--ext-ram", "0x90400000:64"};
   for (const char* form : {"short_header", "long_header", "copy_only"}) {

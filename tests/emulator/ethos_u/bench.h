@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/platform/machine.h"
+#include "tests/emulator/ethos_u/streams.h"
 
 namespace npuemu::ethos_u {
 
@@ -38,11 +39,5 @@ class Bench : private Observer {
   const NpuConfig& npu_;
   Bytes stream_;
 };
-
-/// Commands that copy the first bytes of region 0 to region 1, without waiting.
-std::string copy_in(int bytes);
-
-/// Commands for a 3x3 maximum over 8-bit bricks in region 1, with 32x32x16 outputs in blocks of 8x8x16.
-std::string max_pool(const NpuConfig& npu, int from, int to, int blockdep);
 
 }  // namespace npuemu::ethos_u

@@ -58,7 +58,11 @@ TEST(Npu, AFaultShowsInStatusAndNamesItsCommand) {
     EXPECT_EQ(bench.run(commands), bit | reg::kStatusIrq) << commands;
     EXPECT_TRUE(fails_with(Status::guest_fault, text, [&] { throw Error(bench.machine.fault().value()); }));
   };
-  faults("u55-128", copy_in(Bench::kRegionBytes + 16), reg::kStatusBusError, "command 2 (offset 0xc, DMA_START)");
+  faults("u55-128", copy_in(Bench::kRegionBytes + 16),
+         reg::kStatusBusError | reg::kStatusExtPort | 4 << reg::kStatusChannelShift,
+         "command 2 (offset 0xc, DMA_START)");
+  faults("u55-128", "DMA0_DST 0x40000;" + copy_in(16), reg::kStatusBusError | 9 << reg::kStatusChannelShift,
+         "DMA write");
   faults("u55-128", copy_in(16), reg::kStatusParseError, "command 3 (offset 0x10): the stream ends without a STOP");
   faults("u85-128", "BRANCH target=0x100; STOP", reg::kStatusBranchFault, "the target 0x100");
 }

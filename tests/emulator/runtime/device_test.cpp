@@ -31,6 +31,7 @@ class Fixture {
   LayerCost infer(std::string_view suffix = "bin") {
     LayerCost total;
     for (const LayerCost& layer : device.run()) total += layer;
+    for (const Finding& finding : device.findings()) ADD_FAILURE() << finding.text();
     const size_t outputs = device.program().outputs.size();
     for (size_t n = 0; n < outputs; ++n) {
       EXPECT_TRUE(std::ranges::equal(device.output(n), read_file(expected(n, suffix)))) << "output " << n;
@@ -49,7 +50,7 @@ class Fixture {
   static Installation installed(const fs::path& file, const PlatformChoice& choice, bool timed) {
     Program program = load_program(read_file(file));
     Platform platform = resolve_platform(choice, *program.npu);
-    return install(std::move(program), std::move(platform), {.timed = timed});
+    return install(std::move(program), std::move(platform), {.timed = timed, .checks_memory = !timed});
   }
 
   fs::path folder_;

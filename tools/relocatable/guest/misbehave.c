@@ -18,6 +18,8 @@ void misbehave(void) {
       start_tripling();
       while (WORD(0x580e8000) >> 31) WORD(0x580e9008) = 0;
       return end_tripling();
+    case 'k':  // reads what the NPU wrote, and keeps it in the data cache
+      return (void)WORD(kSram + kDoubledAt);
     case 'o':
       WORD(kSram + 512) = 0;
       return;

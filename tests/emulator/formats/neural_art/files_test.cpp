@@ -89,6 +89,16 @@ TEST_F(CFile, LineEndingsAndByteOrderMarkChangeNothing) {
   }
 }
 
+TEST_F(CFile, KeepsTheCallsThatMaintainTheCpusCacheInTheirPlaces) {
+  add_epoch("LL_ATON_Cache_MCU_Invalidate_Range(RAM, 64); LL_ATON_Cache_NPU_Invalidate();",
+            "mcu_cache_clean_range(RAM, RAM + 32);");
+  std::vector<std::tuple<size_t, uint32_t, bool, bool>> calls;
+  const Program program = load();
+  for (const auto& [step, call] : program.cpu_cache_calls)
+    calls.emplace_back(step, call.size, call.cleans, call.invalidates);
+  EXPECT_THAT(calls, testing::ElementsAre(std::tuple(0, 64, false, true), std::tuple(1, 32, true, false)));
+}
+
 TEST_F(CFile, WhatIsNotUnderstoodIsAnErrorWithItsLine) {
   EXPECT_TRUE(refuses(Status::bad_input, "int a = 1;\nint here = 1 2;", "expected ';', not '2'"));
   EXPECT_TRUE(refuses(Status::bad_input, "int here = 12z;", "12z is not a number"));

@@ -1,0 +1,129 @@
+#include "emulator/api/drop_in/common.h"
+
+#include <boost/algorithm/string/split.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "emulator/api/views.h"
+#include "emulator/runtime/checks/diagnostics.h"
+#include "support/text.h"
+
+namespace npuemu::api::drop_in {
+namespace {
+
+constexpr size_t kMaxCacheCalls = 1 << 16;
+
+struct CacheCall {
+  uintptr_t start;
+  uintptr_t end;
+  bool cleans;
+};
+
+std::mutex shared_mutex;
+std::optional<Settings> configured;
+std::vector<Finding> kept_findings;
+thread_local std::deque<CacheCall> cache_calls;
+
+Settings settings_of(const npuemu_device_options& options) {
+  return {request_of(options), (options.flags & NPUEMU_DATA_CACHE) != 0};
+}
+
+uint32_t flag_from(const char* variable, uint32_t flag) {
+  const std::string value = text_or_empty(std::getenv(variable));
+  if (!value.empty() && value != "0" && value != "1")
+    fail(Status::bad_input, "{} is '{}', not 0 or 1", variable, value);
+  return value == "1" ? flag : 0;
+}
+
+Settings settings_from_environment() {
+  Strings overrides;
+  const std::string list = text_or_empty(std::getenv("NPUEMU_SET"));
+  if (!list.empty()) boost::split(overrides, list, [](char c) { return c == ','; });
+  std::vector<const char*> pointers(overrides.size() + 1);
+  std::ranges::transform(overrides, pointers.begin(), &std::string::c_str);
+  return settings_of({.npu = std::getenv("NPUEMU_NPU"),
+                      .platform = std::getenv("NPUEMU_PLATFORM"),
+                      .system_config = std::getenv("NPUEMU_SYSTEM_CONFIG"),
+                      .memory_mode = std::getenv("NPUEMU_MEMORY_MODE"),
+                      .settings = pointers.data(),
+                      .flags = flag_from("NPUEMU_UNTIMED", NPUEMU_UNTIMED) | flag_from("NPUEMU_CHECK", NPUEMU_CHECK) |
+                               flag_from("NPUEMU_DATA_CACHE", NPUEMU_DATA_CACHE)});
+}
+
+void log(std::string_view level, std::string_view message) {
+  std::fputs(fmt::format("npuemu: {}: {}\n", level, printable(message)).c_str(), stderr);
+}
+
+/// Returns whether it is new.
+bool keep(const Finding& finding) {
+  const std::lock_guard lock(shared_mutex);
+  if (kept_findings.size() == Diagnostics::kMaxFindings) return false;
+  if (std::ranges::count(kept_findings, finding.message, &Finding::message) != 0) return false;
+  kept_findings.push_back(finding);
+  return true;
+}
+
+void note_cache_call(const void* data, size_t bytes, bool cleans) {
+  attempt("cache maintenance", [&] {
+    if (cache_calls.size() == kMaxCacheCalls) cache_calls.pop_front();
+    const auto start = reinterpret_cast<uintptr_t>(data);
+    cache_calls.push_back({start, start + std::min(bytes, UINTPTR_MAX - start), cleans});
+  });
+}
+
+}  // namespace
+
+Settings settings() {
+  const std::lock_guard lock(shared_mutex);
+  return configured ? *configured : with_place("the NPUEMU_* environment variables", settings_from_environment);
+}
+
+void report(std::span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    if (keep(finding)) log("warning", finding.text());
+  }
+}
+
+void report_failure(const char* function, const Error& error) {
+  status_of(error);
+  log("error", explain(error.at(function)));
+  if (error.kind() || error.status() == Status::guest_fault) keep(Finding(error));
+}
+
+void apply_cache_calls(ShadowMemory& shadow, std::span<const Window> windows) {
+  for (const CacheCall& call : std::exchange(cache_calls, {})) {
+    for (const Window& window : windows) {
+      const auto base = reinterpret_cast<uintptr_t>(window.bytes.data());
+      const uintptr_t start = std::max(call.start, base);
+      const uintptr_t end = std::min(call.end, base + window.bytes.size());
+      if (start >= end) continue;
+      shadow.maintain(ShadowMemory::Owner::cpu, {window.address + (start - base), static_cast<int64_t>(end - start)},
+                      call.cleans, !call.cleans);
+    }
+  }
+}
+
+}  // namespace npuemu::api::drop_in
+
+using namespace npuemu::api;
+
+npuemu_status npuemu_drop_in_configure(const npuemu_device_options* options) {
+  return guarded([&] {
+    drop_in::Settings settings = drop_in::settings_of(read_sized(options, "options"));
+    const std::lock_guard lock(drop_in::shared_mutex);
+    drop_in::configured = std::move(settings);
+  });
+}
+
+npuemu_status npuemu_drop_in_take_findings(npuemu_findings* findings) {
+  return guarded([&] {
+    npuemu_findings& result = required(findings, "findings");
+    const std::lock_guard lock(drop_in::shared_mutex);
+    result = hand_out(std::exchange(drop_in::kept_findings, {}));
+  });
+}
+
+void npuemu_drop_in_clean_cache(const void* data, size_t bytes) { drop_in::note_cache_call(data, bytes, true); }
+
+void npuemu_drop_in_invalidate_cache(const void* data, size_t bytes) { drop_in::note_cache_call(data, bytes, false); }

@@ -1,0 +1,149 @@
+#include "emulator/api/drop_in/host_ethos_u.h"
+
+#include "emulator/formats/ethos_u_payload.h"
+#include "emulator/formats/program_builder.h"
+#include "emulator/runtime/layers/stream_outline.h"
+#include "emulator/runtime/placement.h"
+
+namespace npuemu::api::drop_in {
+namespace {
+
+namespace reg = ethos_u::reg;
+
+constexpr Cycle kCyclesOfAPoll = 10'000;
+constexpr size_t kMaxOutlineEntries = 1'000'000;
+
+void require_aligned(ByteView bytes, const std::string& name) {
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % reg::kBaseAlignment == 0) return;
+  throw Error(Status::bad_input,
+              fmt::format("{} is at {}, which is not a multiple of 16", name, static_cast<const void*>(bytes.data())),
+              FindingKind::misaligned_region);
+}
+
+Platform first_platform(const Request& request) {
+  // It has the most counters, so it can hold whatever is set up for the real one.
+  if (request.npu.empty()) return ideal_platform(ethos_u::npu_by_name("ethos-u85-128"));
+  Platform platform = platform_as_asked(request, nullptr);
+  if (platform.stm32n6) fail(Status::bad_input, "the NPU is set to {}, but this is the Ethos-U driver", request.npu);
+  return platform;
+}
+
+}  // namespace
+
+HostEthosU::Hardware::Hardware(Platform chosen, Diagnostics& diagnostics)
+    : platform(std::move(chosen)),
+      checks(*platform.machine.npu, diagnostics),
+      machine(platform.machine, nullptr),
+      driver(machine, platform) {
+  machine.add_inspector(checks);
+}
+
+HostEthosU::HostEthosU(Settings settings)
+    : settings_(std::move(settings)),
+      diagnostics_(settings_.request.check),
+      hardware_(std::make_unique<Hardware>(first_platform(settings_.request), diagnostics_)),
+      is_placeholder_(settings_.request.npu.empty()) {}
+
+HostEthosU& HostEthosU::of(ethosu_driver* driver) {
+  if (required(driver, "drv").emulator == nullptr) fail(Status::bad_input, "ethosu_init has not set this driver up");
+  return *static_cast<HostEthosU*>(driver->emulator);
+}
+
+void HostEthosU::request_power() {
+  if (power_requests_++ == 0) reset();
+}
+
+/// The counters keep their set-up and their values.
+void HostEthosU::become(const ethos_u::NpuConfig& wanted) {
+  std::vector<uint32_t> offsets{reg::kPmuControl,      reg::kPmuEnableSet, reg::kPmuInterruptSet,
+                                reg::kPmuCyclesConfig, reg::kPmuCycles,    reg::kPmuCycles + 4};
+  for (uint32_t n = 0; n < event_counters(); ++n) {
+    offsets.insert(offsets.end(), {reg::kPmuEventType + 4 * n, reg::kPmuEventCount + 4 * n});
+  }
+  std::vector<uint32_t> values(offsets.size());
+  std::ranges::transform(offsets, values.begin(), [this](uint32_t offset) { return read_pmu(offset); });
+  hardware_ = std::make_unique<Hardware>(platform_as_asked(settings_.request, &wanted), diagnostics_);
+  is_placeholder_ = false;
+  for (size_t n = 0; n < offsets.size(); ++n) write_pmu(offsets[n], values[n]);
+}
+
+void HostEthosU::prepare(ByteView payload, std::span<const MutableByteView> regions) {
+  const EthosUPayload parsed = parse_ethos_u_payload(payload);
+  require_aligned(parsed.commands, "the command stream");
+  for (size_t n = 0; n < regions.size(); ++n) require_aligned(regions[n], fmt::format("base address {}", n));
+  const ethos_u::NpuConfig& wanted = ethos_u::npu_by_config_word(parsed.config_word);
+  if (settings_.request.npu.empty() && (is_placeholder_ || &wanted != &npu())) become(wanted);
+  job_ = {.commands = {0, 0, parsed.commands.size()}, .config_word = parsed.config_word, .id_word = parsed.id_word};
+  hardware_->driver.check(job_);
+
+  // The NPU only reads the commands, and their bytes are the application's.
+  std::vector<MutableByteView> buffers{{const_cast<uint8_t*>(parsed.commands.data()), parsed.commands.size()}};
+  Program program{.buffers = {{"the commands", Buffer::Role::commands, parsed.commands.size()}}};
+  const RegionUsage usage = region_usage(npu(), parsed.commands);
+  for (int n = 0; n < std::ssize(regions); ++n) {
+    if (usage[n] == 0 || regions[n].empty()) continue;
+    job_.regions[n] = Slice{buffers.size(), 0, regions[n].size()};
+    buffers.push_back(regions[n]);
+    program.buffers.push_back({fmt::format("region {}", n),
+                               n == kConstantsRegion     ? Buffer::Role::constants
+                               : n == kFastScratchRegion ? Buffer::Role::fast_scratch
+                                                         : Buffer::Role::arena,
+                               regions[n].size()});
+  }
+  map(program, buffers, parsed.commands);
+}
+
+void HostEthosU::map(const Program& program, std::span<const MutableByteView> buffers, ByteView commands) {
+  ShadowMemory* shadow = diagnostics_.shadow();
+  for (const Window& window : std::exchange(windows_, {})) {
+    hardware_->machine.memory().unmap(window.address);
+    if (shadow != nullptr) shadow->forget(window.run());
+  }
+  const StreamOutline outline = outline_stream(npu(), commands, kMaxOutlineEntries);
+  Platform platform = hardware_->platform;
+  settle_memory_mode(platform, "", outline.uses_fast_scratch, outline.has_weights_in_arena);
+  Placement placement = place_buffers(program, platform, {});
+  report(placement.findings);
+  locations_ = std::move(placement.locations);
+
+  for (size_t index = 0; index < buffers.size(); ++index) {
+    const Window& window = windows_.emplace_back(Window{buffers[index], locations_[index].address});
+    hardware_->machine.memory().map(window.address, window.bytes);
+    if (shadow == nullptr) continue;
+    const Buffer::Role role = program.buffers[index].role;
+    if (role == Buffer::Role::commands || role == Buffer::Role::constants) shadow->declare_constant(window.run());
+    // The CPU may have written any of it.
+    if (role == Buffer::Role::arena && settings_.has_data_cache)
+      diagnostics_.write(ShadowMemory::Agent::cpu, window.run(), "");
+  }
+}
+
+void HostEthosU::start() {
+  if (ShadowMemory* shadow = diagnostics_.shadow(); settings_.has_data_cache) apply_cache_calls(*shadow, windows_);
+  hardware_->driver.start(job_, locations_);
+}
+
+bool HostEthosU::poll() {
+  hardware_->machine.advance(kCyclesOfAPoll);
+  return hardware_->driver.has_stopped();
+}
+
+void HostEthosU::finish() { hardware_->driver.finish(); }
+
+void HostEthosU::report_findings() {
+  if (ShadowMemory* shadow = diagnostics_.shadow(); settings_.has_data_cache) {
+    apply_cache_calls(*shadow, windows_);
+    for (int region = 0; region < reg::kRegions; ++region) {
+      const std::optional<Slice>& slice = job_.regions[region];
+      if (!slice) continue;
+      const Window& window = windows_[slice->buffer];
+      ShadowMemory::Problems problems{};
+      shadow->read_results(window.run(), problems);
+      diagnostics_.add(UINT32_MAX, "the application's read of the results", problems,
+                       [&](Address at) { return fmt::format("region {} + {:#x}", region, at - window.address); });
+    }
+  }
+  report(diagnostics_.take());
+}
+
+}  // namespace npuemu::api::drop_in

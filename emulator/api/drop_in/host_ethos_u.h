@@ -1,0 +1,73 @@
+#pragma once
+
+#include <mutex>
+
+#include "emulator/api/drop_in/common.h"
+#include "emulator/runtime/checks/ethos_u_checks.h"
+#include "ethosu_driver.h"
+
+namespace npuemu::api::drop_in {
+
+/// The NPU behind one ethosu_driver. It runs payloads on the application's own buffers.
+class HostEthosU {
+ public:
+  explicit HostEthosU(Settings settings);
+
+  /// The one that ethosu_init gave the driver.
+  static HostEthosU& of(ethosu_driver* driver);
+
+  /// Held for each call, so that another thread may watch the counters.
+  std::recursive_mutex mutex;
+
+  uint32_t read(uint32_t offset) { return hardware_->machine.read_register(offset); }
+  uint32_t read_pmu(uint32_t offset) { return read(pmu_register(npu(), offset)); }
+  void write_pmu(uint32_t offset, uint32_t value) {
+    hardware_->machine.write_register(pmu_register(npu(), offset), value);
+  }
+  uint32_t event_counters() const { return npu().is_u85() ? 8 : 4; }
+
+  /// As on a chip, whoever asks first gets an NPU that has been reset, and its counters with it.
+  void request_power();
+  void release_power() { power_requests_ -= power_requests_ > 0 ? 1 : 0; }
+  void reset() { hardware_->driver.reset(); }
+
+  /// Checks a job and maps its memory. A region that the stream needs and lacks is a fault when it runs.
+  void prepare(ByteView payload, std::span<const MutableByteView> regions);
+  void start();
+  /// Lets a little time pass, and says whether the job is over.
+  bool poll();
+  /// Waits, and throws the NPU's fault.
+  void finish();
+  /// After the application has had its chance to invalidate the CPU's cache.
+  void report_findings();
+
+  bool has_job = false;
+  void* user_argument = nullptr;
+  std::vector<uint64_t> addresses;  ///< The job's, for the cache hooks.
+  std::vector<size_t> sizes;
+
+ private:
+  struct Hardware {
+    Hardware(Platform chosen, Diagnostics& diagnostics);
+
+    Platform platform;
+    EthosUChecks checks;
+    Machine machine;
+    EthosUDriver driver;
+  };
+
+  const ethos_u::NpuConfig& npu() const { return *hardware_->platform.machine.npu; }
+  void become(const ethos_u::NpuConfig& wanted);
+  void map(const Program& program, std::span<const MutableByteView> buffers, ByteView commands);
+
+  Settings settings_;
+  Diagnostics diagnostics_;
+  std::unique_ptr<Hardware> hardware_;
+  bool is_placeholder_;  ///< No NPU was named, and no payload has said which it is.
+  uint32_t power_requests_ = 0;
+  EthosUJob job_;
+  std::vector<Location> locations_;
+  std::vector<Window> windows_;
+};
+
+}  // namespace npuemu::api::drop_in

@@ -1,0 +1,1 @@
+#include "ethosu_driver.h"

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+
+#include "emulator/api/views.h"
+#include "emulator/runtime/device.h"
+
+namespace npuemu::api {
+
+/// What is kept of one inference. Its device must outlive it.
+class TaskProfile {
+ public:
+  explicit TaskProfile(const Device& device);
+
+  void add_command(const CommandEvent& command, const Cost& cost);
+  /// Copies the layer's results out of the device's memory.
+  void keep_tensors(size_t layer);
+  /// `has_run` says whether the device's costs and findings are this task's.
+  void finish(bool has_run);
+
+  const npuemu_profile& view() const { return view_; }
+  const std::string& json();
+
+ private:
+  const npuemu_cost* add_cost(const LayerCost& cost);
+
+  const Device& device_;
+  Profile profile_;
+  std::deque<npuemu_cost> costs_;
+  std::deque<Bytes> tensor_bytes_;
+  std::map<size_t, TensorList> tensors_;
+  PointerList<npuemu_layer> layers_;
+  PointerList<npuemu_command> commands_;
+  FindingList findings_;
+  npuemu_profile view_{};
+  std::once_flag json_written_;
+  std::string json_;
+};
+
+}  // namespace npuemu::api

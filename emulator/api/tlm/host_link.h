@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+
+#include "dma/burst.h"
+#include "memory/sockets.h"
+#include "simulation/clock.h"
+#include "support/bytes.h"
+
+namespace npuemu::host_tlm {
+
+/// One of the NPU's initiator sockets, as the host's bus sees it. Data and time cross it apart.
+///
+/// The engines need a burst's time at once, but a target may wait. So a thread sends each burst when it is due, and
+/// what the target took for the last one is the answer for the next.
+class HostLink : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> {
+ public:
+  HostLink(const sc_core::sc_module_name& name, tlm::tlm_initiator_socket<>& socket, const Clock& clock,
+           bool sends_bursts);
+
+  /// By DMI, or else debug transport for a read, or else blocking transport, so only from a thread. Returns how many
+  /// bytes moved before the first error.
+  size_t transfer(tlm::tlm_command command, Address address, MutableByteView bytes);
+
+  /// Returns when the host will have answered a burst that is offered at `time`.
+  Cycle offer(Run burst, bool write, Cycle time);
+  void drop_bursts() { due_.clear(); }
+
+ private:
+  struct Burst {
+    Run run;
+    bool write;
+    Cycle time;
+  };
+  struct Measured {
+    Cycle waited = 0;  ///< Within the call, during which the target takes no other.
+    Cycle annotated = 0;
+  };
+
+  size_t transfer_directly(tlm::tlm_command command, Address address, MutableByteView bytes);
+  void send_bursts();
+
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                     sc_core::sc_time& /*delay*/) override {
+    return tlm::TLM_COMPLETED;
+  }
+  /// No pointer is kept.
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
+
+  tlm::tlm_initiator_socket<>& socket_;
+  Clock clock_;
+  bool sends_bursts_;
+  std::deque<Burst> due_;
+  sc_core::sc_event offered_;
+  std::array<Measured, 2> measured_;  ///< Reads, writes.
+  Cycle free_at_ = 0;
+};
+
+/// Hands the bursts of one AXI port to a link.
+class HostPort : public BlockingTarget {
+ public:
+  HostPort(const sc_core::sc_module_name& name, HostLink& link) : BlockingTarget(name), link_(link) {}
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+
+  HostLink& link_;
+  std::array<Cycle, 2> free_at_{};  ///< Read data, write data: a beat a cycle.
+};
+
+}  // namespace npuemu::host_tlm

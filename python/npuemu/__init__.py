@@ -1,0 +1,30 @@
+"""Runs compiled networks on emulated Arm Ethos-U and ST Neural-ART NPUs."""
+
+from npuemu._locations import executable
+from npuemu.device import Device, LayerName, Model, Result, Task, load
+from npuemu.errors import Error, Status
+from npuemu.machine import Machine, MemoryEvent
+from npuemu.operators import Operation
+from npuemu.profile import Command, Finding, Layer, Profile
+from npuemu.tensors import LayerTensor, Tensor
+
+__all__ = [
+    "Command",
+    "Device",
+    "Error",
+    "Finding",
+    "Layer",
+    "LayerName",
+    "LayerTensor",
+    "Machine",
+    "MemoryEvent",
+    "Model",
+    "Operation",
+    "Profile",
+    "Result",
+    "Status",
+    "Task",
+    "Tensor",
+    "executable",
+    "load",
+]

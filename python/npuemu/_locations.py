@@ -1,0 +1,26 @@
+"""Where the native parts are: inside an installed package, or in a checkout's build folder."""
+
+import os
+from pathlib import Path
+
+from npuemu.errors import Error
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def _find(name: str) -> Path:
+    bundled = _PACKAGE / "native"
+    default = bundled if bundled.is_dir() else _PACKAGE.parents[1] / "build"
+    path = Path(os.environ.get("NPUEMU_BUILD_DIR") or default).resolve() / name
+    if not path.is_file():
+        raise Error(f"{path} is missing; run scripts/build, or set NPUEMU_BUILD_DIR to your build folder")
+    return path
+
+
+def executable() -> Path:
+    """The native command line."""
+    return _find("npuemu")
+
+
+def shared_library() -> Path:
+    return _find("lib/libnpuemu.so.0")

@@ -1,0 +1,288 @@
+"""Devices, the models on them, and their tasks."""
+
+import ctypes
+import json
+import math
+import os
+import threading
+import time
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import byref, c_void_p
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from npuemu import _native
+from npuemu._native import Handle, Settings, StrPath, decode, encode, library
+from npuemu.errors import Error, Status
+from npuemu.operators import Operator, OperatorBridge
+from npuemu.profile import Command, Profile
+from npuemu.tensors import Array, LayerTensor, Tensor, allocate, copy_native, lay_out, random_values
+
+# Python handles Ctrl-C only between calls into the library.
+_WAIT_SLICE_MS = 50
+
+
+class LayerName(NamedTuple):
+    """Names a stream's commands from this byte offset up to the next entry's."""
+
+    offset: int
+    name: str
+    stream: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    outputs: list[Array]
+    profile: Profile
+    layer_tensors: list[LayerTensor]
+
+
+class Device:
+    """A platform that runs one task at a time. The arguments mean what the command line's options do."""
+
+    def __init__(
+        self,
+        npu: str | None = None,
+        *,
+        platform: StrPath | None = None,
+        system_config: str | None = None,
+        memory_mode: str | None = None,
+        settings: Settings | None = None,
+        untimed: bool = False,
+        check: bool = False,
+        operators: Mapping[str, Operator] | None = None,
+    ) -> None:
+        options = _native.device_options(npu, platform, system_config, memory_mode, settings, untimed, check)
+        pointer = c_void_p()
+        library().npuemu_device_open(byref(options), byref(pointer))
+        self._bridges: list[OperatorBridge] = []
+        self._operator_failures: dict[str, BaseException] = {}
+        self._handle: Handle | None = Handle(pointer, library().npuemu_device_close, needs=self._bridges)
+        self._models: weakref.WeakSet[Model] = weakref.WeakSet()
+        for kind, operator in (operators or {}).items():
+            self.add_operator(kind, operator)
+
+    def add_operator(self, kind: str, operator: Operator) -> None:
+        """Supplies or replaces a CPU operator, for models loaded afterwards. It returns an array for each output."""
+        self._bridges.append(bridge := OperatorBridge(operator, self._operator_failures))
+        library().npuemu_device_add_operator(self._open(), encode(kind), bridge, None)
+
+    def load(
+        self,
+        source: StrPath | bytes,
+        *,
+        debug_db: StrPath | None = None,
+        named_data: StrPath | Iterable[StrPath] = (),
+        weights: StrPath | Iterable[StrPath] = (),
+        layer_names: StrPath | Iterable[LayerName] = (),
+    ) -> "Model":
+        """Registers whatever `npuemu run` takes, from its path or its bytes."""
+        options = _native.ModelOptions(
+            size=ctypes.sizeof(_native.ModelOptions),
+            debug_database=encode(debug_db),
+            named_data=_native.encode_all(named_data),
+            weights=_native.encode_all(weights),
+        )
+        if isinstance(layer_names, str | os.PathLike):
+            options.layer_names_file = encode(layer_names)
+        else:
+            rows = [_native_name(LayerName(*row)) for row in layer_names]
+            options.layer_names = (_native.LayerName * len(rows))(*rows)
+            options.layer_name_count = len(rows)
+        device, pointer = self._open(), c_void_p()
+        if isinstance(source, bytes | bytearray | memoryview):
+            data = bytes(source)
+            library().npuemu_model_from_memory(device, data, len(data), byref(options), byref(pointer))
+        else:
+            library().npuemu_model_from_file(device, encode(source), byref(options), byref(pointer))
+        self._models.add(model := Model(self, Handle(pointer, library().npuemu_model_release, needs=device)))
+        return model
+
+    def close(self) -> None:
+        """Cancels its tasks and closes its models."""
+        handle, self._handle = self._handle, None
+        for model in list(self._models):
+            model.close()
+        if handle is not None:
+            library().npuemu_cancel(handle, _native.ALL_TASKS)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self) -> Handle:
+        if (handle := self._handle) is None:
+            raise Error("the device is closed")
+        return handle
+
+
+class Model:
+    """A network on a device, from `load`. Its variable tensors keep their values from one run to the next."""
+
+    def __init__(self, device: Device, handle: Handle) -> None:
+        native = library()
+        self.device = device
+        self.npu = decode(native.npuemu_model_npu(handle))
+        self.inputs = tuple(
+            Tensor._from_native(native.npuemu_model_input(handle, index).contents)
+            for index in range(native.npuemu_model_input_count(handle))
+        )
+        self.outputs = tuple(
+            Tensor._from_native(native.npuemu_model_output(handle, index).contents)
+            for index in range(native.npuemu_model_output_count(handle))
+        )
+        self._handle: Handle | None = handle
+
+    def run(self, *inputs: Array | bytes, commands: bool = False, layer_tensors: bool = False) -> Result:
+        """One inference, which Ctrl-C cancels. The two flags ask for more in the result."""
+        return self.submit(*inputs, commands=commands, layer_tensors=layer_tensors).result()
+
+    def submit(self, *inputs: Array | bytes, commands: bool = False, layer_tensors: bool = False) -> "Task":
+        """Like `run`, but returns at once. Dropping the task cancels it."""
+        if (handle := self._handle) is None:
+            raise Error("the model is closed")
+        if len(inputs) != len(self.inputs):
+            raise Error(f"the number of inputs is {len(self.inputs)}, not {len(inputs)}")
+        arrays = [lay_out(self.inputs[index], values, f"input {index}") for index, values in enumerate(inputs)]
+        outputs = [allocate(tensor) for tensor in self.outputs]
+        request = _native.Request(
+            size=ctypes.sizeof(_native.Request),
+            inputs=_buffers(arrays),
+            input_count=len(arrays),
+            outputs=_buffers(outputs),
+            output_count=len(outputs),
+            flags=_native.KEEP_LAYER_TENSORS if layer_tensors else 0,
+        )
+        task = Task(self.device, outputs, commands)
+        library().npuemu_submit(handle, byref(request), byref(task._id))
+        return task
+
+    def random_inputs(self, seed: int = 0) -> list[Array]:
+        generator = np.random.default_rng(seed)
+        return [random_values(tensor, generator) for tensor in self.inputs]
+
+    def close(self) -> None:
+        self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Task:
+    """An inference that was submitted."""
+
+    def __init__(self, device: Device, outputs: list[Array], keeps_commands: bool) -> None:
+        self._device = device._open()
+        self._operator_failures = device._operator_failures
+        self._id = ctypes.c_uint64()
+        self._outputs = outputs
+        self._keeps_commands = keeps_commands
+        self._lock = threading.Lock()
+        self._result: Result | None = None
+        # Set up before the task starts, so that no Ctrl-C can free the outputs while it may write them.
+        weakref.finalize(self, _release, self._device, self._id, outputs)
+
+    def done(self) -> bool:
+        return bool(library().npuemu_wait(self._device, self._id, 0) != Status.TIMED_OUT)
+
+    def cancel(self) -> None:
+        """Does not wait. `result` then raises an Error whose status is CANCELLED, unless the task had ended."""
+        library().npuemu_cancel(self._device, self._id)
+
+    def result(self, timeout: float | None = None) -> Result:
+        """Raises TimeoutError after `timeout` seconds, and the task goes on. Ctrl-C cancels it."""
+        try:
+            status = self._wait(math.inf if timeout is None else time.monotonic() + timeout)
+        except BaseException:
+            self.cancel()
+            raise
+        if status == Status.TIMED_OUT:
+            raise TimeoutError(f"the task has not ended after {timeout} s")
+        if status != Status.OK:
+            message = _native.last_error()
+            native = self._profile()
+            error = Error(message, status, _native.copy_findings(native.findings[: native.finding_count]))
+            causes = [text for text in list(self._operator_failures) if text in message]
+            raise error from (self._operator_failures.pop(causes[0], None) if causes else None)
+        with self._lock:
+            self._result = self._result or self._collect()
+            return self._result
+
+    def _wait(self, deadline: float) -> int:
+        while True:
+            left_ms = max(0, 1000 * (deadline - time.monotonic()))
+            status: int = library().npuemu_wait(self._device, self._id, math.ceil(min(left_ms, _WAIT_SLICE_MS)))
+            if status != Status.TIMED_OUT or left_ms == 0:
+                return status
+
+    def _profile(self) -> _native.Profile:
+        pointer = ctypes.POINTER(_native.Profile)()
+        library().npuemu_task_profile(self._device, self._id, byref(pointer))
+        return pointer.contents
+
+    def _collect(self) -> Result:
+        native, text = self._profile(), ctypes.c_char_p()
+        library().npuemu_task_profile_json(self._device, self._id, byref(text))
+        commands = native.commands[: native.command_count] if self._keeps_commands else []
+        layer_tensors = [
+            LayerTensor(index, *copy_native(tensor.contents))
+            for index, layer in enumerate(each.contents for each in native.layers[: native.layer_count])
+            for tensor in layer.tensors[: layer.tensor_count]
+        ]
+        profile = Profile(json.loads(text.value or b""), (_command(each.contents) for each in commands))
+        return Result(self._outputs, profile, layer_tensors)
+
+
+def load(
+    source: StrPath | bytes,
+    *,
+    platform: StrPath | None = None,
+    system_config: str | None = None,
+    memory_mode: str | None = None,
+    settings: Settings | None = None,
+    untimed: bool = False,
+    check: bool = False,
+    operators: Mapping[str, Operator] | None = None,
+    debug_db: StrPath | None = None,
+    named_data: StrPath | Iterable[StrPath] = (),
+    weights: StrPath | Iterable[StrPath] = (),
+    layer_names: StrPath | Iterable[LayerName] = (),
+) -> Model:
+    """A model on a device of its own."""
+    device = Device(
+        platform=platform,
+        system_config=system_config,
+        memory_mode=memory_mode,
+        settings=settings,
+        untimed=untimed,
+        check=check,
+        operators=operators,
+    )
+    return device.load(source, debug_db=debug_db, named_data=named_data, weights=weights, layer_names=layer_names)
+
+
+def _release(device: Handle, task: ctypes.c_uint64, _outputs: list[Array]) -> None:
+    if task.value != 0:
+        library().npuemu_task_release(device, task)
+
+
+def _native_name(row: LayerName) -> _native.LayerName:
+    stream, offset = _native.unsigned("stream", row.stream, 32), _native.unsigned("offset", row.offset, 32)
+    return _native.LayerName(stream, offset, encode(row.name))
+
+
+def _buffers(arrays: Sequence[Array]) -> "ctypes.Array[_native.Buffer]":
+    return (_native.Buffer * len(arrays))(*((array.ctypes.data, array.nbytes) for array in arrays))
+
+
+def _command(native: _native.Command) -> Command:
+    cost = {field[0]: getattr(native.cost.contents, field[0]) for field in _native.Cost._fields_}
+    return Command(decode(native.kind), native.layer, native.offset, **cost)

@@ -1,0 +1,76 @@
+"""CPU operators written in Python."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npuemu import _native
+from npuemu.errors import Error
+from npuemu.tensors import Array, Tensor, copy_native, lay_out
+
+AttributeValue = int | float | bytes | list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """One use of an operator. An optional input that is left out is None."""
+
+    kind: str
+    name: str
+    inputs: list[Array | None]
+    input_tensors: list[Tensor | None]
+    output_tensors: list[Tensor]
+    attributes: dict[str, AttributeValue]
+
+
+Operator = Callable[[Operation], Array | Sequence[Array]]
+
+
+class OperatorBridge:
+    """Lets the library call an operator. Exceptions cannot cross C, so each waits here under its message."""
+
+    def __init__(self, operator: Operator, failures: dict[str, BaseException]) -> None:
+        message = ctypes.create_string_buffer(1024)
+
+        def call(_context: int, operation: "ctypes._Pointer[_native.Operation]") -> int | None:
+            try:
+                _run(operator, operation.contents)
+            except BaseException as exception:
+                message.value = repr(exception).encode(errors="replace")[: len(message) - 1]
+                failures[_native.decode(message.value)] = exception
+                return ctypes.addressof(message)
+            return None
+
+        self._as_parameter_ = _native.Operator(call)
+
+
+def _run(operator: Operator, native: _native.Operation) -> None:
+    inputs = [copy_native(each.contents) if each else (None, None) for each in native.inputs[: native.input_count]]
+    outputs = [each.contents for each in native.outputs[: native.output_count]]
+    attributes = [each.contents for each in native.attributes[: native.attribute_count]]
+    tensors = [Tensor._from_native(output) for output in outputs]
+    operation = Operation(
+        kind=_native.decode(native.kind),
+        name=_native.decode(native.name),
+        inputs=[values for _, values in inputs],
+        input_tensors=[tensor for tensor, _ in inputs],
+        output_tensors=list(tensors),
+        attributes={_native.decode(attribute.name): _value(attribute) for attribute in attributes},
+    )
+    returned = operator(operation)
+    results = returned if isinstance(returned, Sequence) else [np.asarray(returned)]
+    if len(results) != len(outputs):
+        raise Error(f"it returned {len(results)} arrays for {len(outputs)} outputs")
+    for index, (output, tensor, values) in enumerate(zip(outputs, tensors, results, strict=True)):
+        array = lay_out(tensor, values, f"output {index}")
+        ctypes.memmove(output.data, array.ctypes.data, output.bytes)
+
+
+def _value(attribute: _native.Attribute) -> AttributeValue:
+    if attribute.real:
+        return float(attribute.real[0])
+    if attribute.text:
+        return ctypes.string_at(attribute.text, attribute.text_bytes)
+    return list(attribute.integers[: attribute.integer_count]) if attribute.is_list else int(attribute.integers[0])

@@ -1,0 +1,229 @@
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include "npuemu/tlm.h"
+
+#include <gmock/gmock.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include "isa/neural_art/blob.h"
+#include "isa/neural_art/registers.h"
+#include "tests/emulator/api/job.h"
+#include "tests/emulator/neural_art/doubling.h"
+
+namespace npuemu {
+namespace {
+
+using namespace sc_core;
+namespace reg = ethos_u::reg;
+using testing::ElementsAre;
+
+enum class Manner : uint8_t { dmi, debug, annotates, waits };
+
+/// Buffers at addresses. It counts the bytes that are written through its socket.
+struct Memories : sc_module {
+  explicit Memories(const sc_module_name& name) : sc_module(name) {
+    socket.register_b_transport(this, &Memories::transport);
+    socket.register_transport_dbg(this, &Memories::debug);
+    socket.register_get_direct_mem_ptr(this, &Memories::direct);
+  }
+
+  MutableByteView from(uint64_t address) const {
+    for (const auto& [base, bytes] : buffers) {
+      if (address - base < bytes.size()) return bytes.subspan(address - base);
+    }
+    return {};
+  }
+
+  unsigned move(tlm::tlm_generic_payload& payload) {
+    const MutableByteView bytes = from(payload.get_address());
+    const unsigned count = std::min<size_t>(bytes.size(), payload.get_data_length());
+    if (payload.is_read()) std::copy_n(bytes.begin(), count, payload.get_data_ptr());
+    if (payload.is_write()) std::copy_n(payload.get_data_ptr(), count, bytes.begin());
+    written += payload.is_write() ? count : 0;
+    return count;
+  }
+
+  void transport(int /*port*/, tlm::tlm_generic_payload& payload, sc_time& delay) {
+    if (manner == Manner::waits) wait(20, SC_NS);
+    if (manner == Manner::annotates) delay += sc_time(400, SC_NS);
+    const bool is_served = !(is_read_only && payload.is_write()) && move(payload) == payload.get_data_length();
+    payload.set_response_status(is_served ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+
+  unsigned debug(int /*port*/, tlm::tlm_generic_payload& payload) {
+    return manner == Manner::debug ? move(payload) : 0;
+  }
+
+  bool direct(int /*port*/, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
+    const MutableByteView bytes = from(payload.get_address());
+    dmi.set_dmi_ptr(bytes.data());
+    dmi.set_start_address(payload.get_address());
+    dmi.set_end_address(payload.get_address() + bytes.size() - 1);
+    dmi.allow_read_write();
+    return manner == Manner::dmi && !bytes.empty();
+  }
+
+  tlm_utils::multi_passthrough_target_socket<Memories> socket{"socket"};
+  std::map<uint64_t, MutableByteView> buffers;
+  Manner manner = Manner::dmi;
+  bool is_read_only = false;
+  size_t written = 0;
+};
+
+/// A process has one simulation, so the tests share this platform and reset it.
+struct Rig : sc_module {
+  explicit Rig(const sc_module_name& name) : sc_module(name) {
+    for (npuemu_tlm::Npu* npu : std::array<npuemu_tlm::Npu*, 2>{&ethos_u, &neural_art}) {
+      (npu == &ethos_u ? to_ethos_u : to_neural_art).bind(npu->registers);
+      npu->reset.bind(reset);
+      npu->on_finding = [this](const std::string& kind, const std::string&) { findings.push_back(kind); };
+    }
+    for (auto* socket : {&ethos_u.sram, &ethos_u.ext, &neural_art.bus0, &neural_art.bus1})
+      socket->bind(memories.socket);
+    ethos_u.interrupt.bind(interrupt);
+    neural_art.interrupts.bind(lines);
+  }
+
+  Memories memories{"memories"};
+  npuemu_tlm::EthosU ethos_u{"ethos_u", "ethos-u85-256"};
+  npuemu_tlm::NeuralArt neural_art{"neural_art"};
+  tlm_utils::simple_initiator_socket<Rig> to_ethos_u{"to_ethos_u"}, to_neural_art{"to_neural_art"};
+  sc_signal<bool> reset{"reset"}, interrupt{"interrupt"};
+  sc_vector<sc_signal<bool>> lines{"lines", 4};
+  std::vector<std::string> findings;
+};
+
+class Tlm : public testing::Test {
+ protected:
+  static Rig& shared_rig() {
+    static Rig& rig = *new Rig("rig");
+    return rig;
+  }
+
+  void prepare(Manner manner) {
+    for (const bool level : {true, false}) {
+      rig.reset.write(level);
+      sc_start(1, SC_MS);
+    }
+    rig.findings.clear();
+    rig.memories.buffers.clear();
+    rig.memories.manner = manner;
+    rig.memories.is_read_only = false;
+    rig.memories.written = 0;
+  }
+
+  static uint32_t access(tlm::tlm_initiator_socket<>& socket, tlm::tlm_command command, uint32_t offset,
+                         uint32_t value) {
+    tlm::tlm_generic_payload payload;
+    payload.set_command(command);
+    payload.set_address(offset);
+    payload.set_data_ptr(reinterpret_cast<unsigned char*>(&value));
+    payload.set_data_length(4);
+    sc_time delay;
+    socket->b_transport(payload, delay);
+    EXPECT_TRUE(payload.is_response_ok());
+    return value;
+  }
+
+  void start(FixtureJob& job) {
+    const auto write = [&](uint32_t offset, uint32_t value) {
+      access(rig.to_ethos_u, tlm::TLM_WRITE_COMMAND, offset, value);
+    };
+    rig.memories.buffers[0x1000] = job.bytes(job.job.commands);
+    write(reg::kQueueBase, 0x1000);
+    write(reg::kQueueSize, job.job.commands.size);
+    write(reg::kAxiSram, reg::AxiLimits{128, 8, 8}.encode(true));
+    for (uint32_t n = 0; n < 3; ++n) {
+      if (const std::optional<Slice>& region = job.job.regions[n])
+        rig.memories.buffers[(n + 1) << 24] = job.bytes(*region);
+      write(reg::kBasePointer + 8 * n, (n + 1) << 24);
+    }
+    write(reg::kCmd, reg::kCmdStart);
+  }
+
+  static sc_time time_until(const sc_signal<bool>& line) {
+    const sc_time start = sc_time_stamp();
+    for (int n = 0; n < 100'000 && !line.read(); ++n) sc_start(1, SC_US);
+    EXPECT_TRUE(line.read());
+    return sc_time_stamp() - start;
+  }
+
+  void start_blob(Bytes& blob) {
+    using namespace neural_art;
+    const auto write = [&](uint32_t offset, uint32_t value) {
+      access(rig.to_neural_art, tlm::TLM_WRITE_COMMAND, offset, value);
+    };
+    rig.memories.buffers[0x3400'0008] = blob;
+    write(kIntctrl.offset(0), 1);
+    write(kIntctrl.offset(0, intctrl::kOrMask0), ~(1U << 28));
+    write(kIntctrl.offset(0, intctrl::kOrMask1), ~(1U << 30));
+    write(kEpochctrl.offset(0, epochctrl::kAddr), 0x3400'0008);
+    write(kEpochctrl.offset(0), 1);
+  }
+
+  static constexpr const char* kNetwork = "cascade-int8/ethos-u85-256.size.tflite";
+  Rig& rig = shared_rig();
+};
+
+TEST_F(Tlm, EthosUGivesTheReferenceOnEveryKindOfTargetAndSlowTargetsSlowIt) {
+  std::vector<sc_time> times;
+  for (const Manner manner : {Manner::dmi, Manner::debug, Manner::annotates, Manner::waits}) {
+    prepare(manner);
+    FixtureJob job(kNetwork);
+    start(job);
+    times.push_back(time_until(rig.interrupt));
+    EXPECT_TRUE(std::ranges::equal(job.bytes(job.output()), job.expected())) << static_cast<int>(manner);
+    EXPECT_THAT(rig.findings, testing::IsEmpty());
+    EXPECT_TRUE(manner != Manner::dmi || rig.memories.written == 0) << "timing traffic wrote to memory";
+  }
+  EXPECT_EQ(times[1], times[0]);
+  EXPECT_GT(times[2], times[0]);
+  EXPECT_GT(times[3], times[0]);
+}
+
+TEST_F(Tlm, AResetWhileATargetWaitsAbandonsTheJob) {
+  prepare(Manner::waits);
+  FixtureJob abandoned(kNetwork);
+  start(abandoned);
+  sc_start(100, SC_NS);
+  access(rig.to_ethos_u, tlm::TLM_WRITE_COMMAND, reg::kReset, 0);
+  sc_start(10, SC_MS);
+  EXPECT_EQ(access(rig.to_ethos_u, tlm::TLM_READ_COMMAND, reg::kStatus, 0), 0);
+  FixtureJob job(kNetwork);
+  start(job);
+  time_until(rig.interrupt);
+  EXPECT_TRUE(std::ranges::equal(job.bytes(job.output()), job.expected()));
+}
+
+TEST_F(Tlm, AnErrorResponseIsABusFault) {
+  prepare(Manner::debug);
+  rig.memories.is_read_only = true;
+  FixtureJob job(kNetwork);
+  start(job);
+  time_until(rig.interrupt);
+  EXPECT_NE(access(rig.to_ethos_u, tlm::TLM_READ_COMMAND, reg::kStatus, 0) & reg::kStatusBusError, 0);
+  EXPECT_THAT(rig.findings, ElementsAre("fault"));
+}
+
+TEST_F(Tlm, NeuralArtWritesJustItsResults) {
+  for (const Manner manner : {Manner::dmi, Manner::debug, Manner::annotates, Manner::waits}) {
+    prepare(manner);
+    Bytes blob = neural_art::assemble(kDoubling), input(100, 21), output(100, 7);
+    rig.memories.buffers = {{0x7000'0000, input}, {0x2420'0000, output}};
+    start_blob(blob);
+    time_until(rig.lines[0]);
+    EXPECT_THAT(std::span(output).first(5), ElementsAre(42, 42, 42, 42, 7)) << static_cast<int>(manner);
+    EXPECT_EQ(rig.memories.written, manner == Manner::dmi ? 0 : 4);
+  }
+}
+
+TEST_F(Tlm, ANeuralArtDeadlockRaisesTheErrorInterrupt) {
+  prepare(Manner::dmi);
+  Bytes blob = neural_art::assemble(doubling_with("write STRENG0.CTRL.EN 1", ""));
+  start_blob(blob);
+  time_until(rig.lines[1]);
+  EXPECT_THAT(rig.findings, ElementsAre("deadlock"));
+}
+
+}  // namespace
+}  // namespace npuemu
