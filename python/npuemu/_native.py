@@ -228,7 +228,9 @@ def decode(text: bytes) -> str:
 
 def copy_findings(items: Iterable["ctypes._Pointer[Finding]"]) -> list[profile.Finding]:
     return [
-        profile.Finding(*map(decode, (one.kind, one.message, one.usual_cause)), None if one.layer < 0 else one.layer)
+        profile.Finding(
+            decode(one.kind), decode(one.message), decode(one.usual_cause), None if one.layer < 0 else one.layer
+        )
         for one in (item.contents for item in items)
     ]
 

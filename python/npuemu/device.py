@@ -280,7 +280,7 @@ def _native_name(row: LayerName) -> _native.LayerName:
 
 
 def _buffers(arrays: Sequence[Array]) -> "ctypes.Array[_native.Buffer]":
-    return (_native.Buffer * len(arrays))(*((array.ctypes.data, array.nbytes) for array in arrays))
+    return (_native.Buffer * len(arrays))(*(_native.Buffer(array.ctypes.data, array.nbytes) for array in arrays))
 
 
 def _command(native: _native.Command) -> Command:
