@@ -4,6 +4,7 @@ if(SKBUILD)
   # A wheel holds no links, so the library goes in under the name that programs load it by.
   install(TARGETS npuemu DESTINATION npuemu/native)
   install(FILES $<TARGET_FILE:npuemu_c> DESTINATION npuemu/native/lib RENAME $<TARGET_SONAME_FILE_NAME:npuemu_c>)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/page DESTINATION npuemu/native)
   return()
 endif()
 

@@ -6,6 +6,23 @@ function(npuemu_library name)
   target_link_libraries(npuemu_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# npuemu_schemas(TARGET FILE.fbs...) lets a target include FILE_generated.h.
+function(npuemu_schemas target)
+  find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+  find_program(FLATC flatc REQUIRED)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  foreach(schema ${ARGN})
+    get_filename_component(name ${schema} NAME_WE)
+    add_custom_command(OUTPUT ${generated}/${name}_generated.h
+      COMMAND ${FLATC} --cpp --scoped-enums -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/${schema}
+      DEPENDS ${schema})
+    target_sources(${target} PRIVATE ${generated}/${name}_generated.h)
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
+  # Keeps FlatBuffers header-only. Its locale serves to parse numbers from text, which we never ask for.
+  target_compile_definitions(${target} PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+endfunction()
+
 # npuemu_test(NAME SOURCES ... LIBRARIES ...) makes the executable NAME_test and registers its cases.
 function(npuemu_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -31,6 +32,9 @@ class AxiMaster : public sc_core::sc_module {
   /// The limits hold for each socket.
   void set_limits(int counter, int reads, int writes);
 
+  /// If set, it is told of each burst.
+  std::function<void(const BurstEvent&)> on_burst;
+
   /// Offers a burst at `time`, which may lie ahead of the kernel's.
   BurstTimes send(const Route& route, Address address, int beats, bool write, Cycle time) {
     const auto port = static_cast<size_t>(route.port);
@@ -52,6 +56,9 @@ class AxiMaster : public sc_core::sc_module {
     lane.socket->b_transport(payload_, delay);
 
     pending.add(timing_.time);
+    if (on_burst) [[unlikely]] {
+      on_burst({route.port, write, address, beats * shape_.beat_bytes, timing_.accepted, timing_.time});
+    }
     return {timing_.accepted, timing_.time + shape_.round_trip_cycles, timing_.cache_hits, timing_.cache_misses};
   }
 

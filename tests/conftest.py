@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from tools.difftest.emulator import DEFAULT_EXECUTABLE
 
@@ -35,6 +36,31 @@ def neural_art_corpus():
 
 
 @pytest.fixture
-def cross_compiler():
-    name = "arm-none-eabi-gcc"
-    return _existing(Path(shutil.which(name) or name))
+def program():
+    return lambda name: _existing(Path(shutil.which(name) or name))
+
+
+@pytest.fixture
+def cross_compiler(program):
+    return program("arm-none-eabi-gcc")
+
+
+@pytest.fixture
+def open_page(program):
+    """Opens a file in headless Chromium. The test fails if the page has an error or asks for anything else."""
+    problems = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+
+        def open_file(path):
+            page = browser.new_context(offline=True, viewport={"width": 1280, "height": 900}).new_page()
+            page.on("pageerror", lambda error: problems.append(error))
+            page.on("dialog", lambda dialog: problems.append(dialog.message))
+            page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+            page.on("request", lambda request: request.url != path.as_uri() and problems.append(request.url))
+            page.goto(path.as_uri())
+            return page
+
+        yield open_file
+        browser.close()
+    assert not problems

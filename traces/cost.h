@@ -64,6 +64,15 @@ struct Traffic {
   Flow write;
 };
 
+struct BurstEvent {
+  Port port;
+  bool write;
+  uint64_t address;
+  int bytes;
+  Cycle accepted;
+  Cycle done;
+};
+
 struct Activity {
   Cycle start = 0;
   Cycle end = 0;   ///< Equal to `start` if the engine was not used.

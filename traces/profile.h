@@ -28,8 +28,9 @@ struct Layer {
   std::string name;
   std::string kind;
   Unit unit = Unit::npu;
-  bool reconstructed = false;   ///< Its bounds and name are inferred from the commands.
-  std::string source_operator;  ///< As the compiler's debug database spells it.
+  bool reconstructed = false;            ///< Its bounds and name are inferred from the commands.
+  std::string source_operator;           ///< As the compiler's debug database spells it.
+  std::optional<uint32_t> source_index;  ///< Of that operator in the source network.
   std::vector<int64_t> output_shape;
   size_t step = 0;              ///< Of the program.
   uint32_t command_offset = 0;  ///< Of its first operation.

@@ -3,16 +3,12 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <ostream>
+
+#include "traces/json_text.h"
 
 namespace npuemu {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// Names come from users' files and need not be valid UTF-8.
-std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Json stalls_of(const LayerCost& cost) {
   Json stalls;
@@ -88,6 +84,11 @@ Json layer_of(const RunDescription& run, const Layer& layer, size_t inference, c
     row["traffic"][fmt::format("{}_read_bytes", kPortNames[port])] = cost.traffic[port].read.beats * run.beat_bytes;
     row["traffic"][fmt::format("{}_write_bytes", kPortNames[port])] = cost.traffic[port].write.beats * run.beat_bytes;
   }
+  if (run.has_cache) {
+    const Traffic& cached = cost.traffic[Port::ext];
+    row["cache_hits"] = cached.read.cache_hits + cached.write.cache_hits;
+    row["cache_misses"] = cached.read.cache_misses + cached.write.cache_misses;
+  }
   return row;
 }
 
@@ -102,6 +103,7 @@ Json head_of(const Profile& profile) {
   Json head;
   head["format_version"] = 1;
   head["npu"] = run.npu;
+  head["macs_per_cycle"] = run.macs_per_cycle;
   head["timed"] = run.timed;
   head["platform"]["name"] = run.platform;
   for (const Setting& setting : run.settings) {
@@ -126,13 +128,13 @@ Json head_of(const Profile& profile) {
 void write_profile_json(const Profile& profile, std::ostream& out) {
   const Json head = head_of(profile);
   out << "{\n";
-  for (const auto& [key, value] : head.items()) out << " \"" << key << "\": " << dump(value) << ",\n";
+  for (const auto& [key, value] : head.items()) out << " \"" << key << "\": " << json_text(value) << ",\n";
   out << " \"layers\": [";
   const char* separator = "\n  ";
   for (size_t inference = 0; inference < profile.each.size(); ++inference) {
     for (size_t layer = 0; layer < profile.run->layers.size(); ++layer) {
       out << separator
-          << dump(layer_of(*profile.run, profile.run->layers[layer], inference, profile.each[inference][layer]));
+          << json_text(layer_of(*profile.run, profile.run->layers[layer], inference, profile.each[inference][layer]));
       separator = ",\n  ";
     }
   }

@@ -31,9 +31,7 @@ LoadedModel::LoadedModel(std::string name, Installation installation)
 
 void LoadedModel::run(const std::stop_token& cancellation, TaskProfile* profile, bool keeps_tensors) {
   profile_ = profile;
-  Watcher watcher;
-  if (keeps_tensors && profile != nullptr) watcher.layer_done = [=](size_t layer) { profile->keep_tensors(layer); };
-  device.watch(watcher);
+  device.keep_layer_tensors(keeps_tensors && profile != nullptr);
   with_place(name_, [&] { device.run(cancellation); });
 }
 
@@ -60,7 +58,9 @@ Inference::Inference(std::shared_ptr<LoadedModel> model, const npuemu_request& r
 void Inference::run(const std::stop_token& cancellation) {
   const std::vector<Bytes> inputs = std::move(inputs_);
   const auto finish = [&](bool has_run) {
-    if (profile_) profile_->finish(has_run);
+    if (!profile_) return;
+    if (has_run) profile_->keep_tensors(model_->device.take_layer_tensors());
+    profile_->finish(has_run);
   };
   if (cancellation.stop_requested()) {
     finish(false);

@@ -1,5 +1,7 @@
 // The model level of the C API: devices, models and tasks.
 
+#include <unistd.h>
+
 #include "emulator/api/boundary.h"
 #include "emulator/api/inference.h"
 #include "emulator/api/operators.h"
@@ -19,6 +21,7 @@ struct npuemu_device {
   CustomOperators operators;
   std::map<npuemu_model*, std::unique_ptr<npuemu_model>> models;
   TaskQueue tasks;
+  pid_t process = getpid();
 };
 
 namespace {
@@ -70,7 +73,18 @@ npuemu_status npuemu_device_open(const npuemu_device_options* options, npuemu_de
   });
 }
 
-void npuemu_device_close(npuemu_device* device) { delete device; }
+void npuemu_device_close(npuemu_device* device) {
+  // A forked child has the device's memory, but not its thread.
+  if (device == nullptr || device->process != getpid()) return;
+  if (!device->tasks.is_running_here()) return delete device;
+  device->tasks.cancel_all();
+  guarded([&] {
+    std::thread([device] {
+      device->tasks.wait(std::nullopt, std::nullopt);
+      delete device;
+    }).detach();
+  });
+}
 
 npuemu_status npuemu_device_add_operator(npuemu_device* device, const char* kind, npuemu_operator function,
                                          void* context) {
@@ -156,7 +170,9 @@ npuemu_status npuemu_wait(npuemu_device* device, npuemu_task task, uint64_t time
   // A longer time would overflow the clock's nanoseconds.
   constexpr uint64_t kLongest = uint64_t{1} << 42;
   const auto timeout = timeout_ms > kLongest ? std::nullopt : std::optional(std::chrono::milliseconds(timeout_ms));
-  return guarded([&] { required(device, "device").tasks.wait(task, timeout); });
+  return guarded([&] {
+    required(device, "device").tasks.wait(task == NPUEMU_ALL_TASKS ? std::nullopt : std::optional(task), timeout);
+  });
 }
 
 npuemu_status npuemu_cancel(npuemu_device* device, npuemu_task task) {

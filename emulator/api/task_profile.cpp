@@ -22,14 +22,9 @@ void TaskProfile::add_command(const CommandEvent& command, const Cost& cost) {
   commands_.add({command.kind.data(), command.layer, command.offset, add_cost(LayerCost(cost))});
 }
 
-void TaskProfile::keep_tensors(size_t layer) {
-  TensorList& list = tensors_[layer];
-  list.clear();
-  for (const size_t result : profile_.run->layers[layer].results) {
-    const Tensor& tensor = device_.program().tensors[result];
-    const ByteView bytes = device_.bytes(tensor.data);
-    list.add(tensor, tensor_bytes_.emplace_back(bytes.begin(), bytes.end()).data());
-  }
+void TaskProfile::keep_tensors(std::vector<LayerTensor> tensors) {
+  kept_ = std::move(tensors);
+  for (LayerTensor& kept : kept_) tensors_[kept.layer].add(kept.tensor, kept.bytes.data());
 }
 
 void TaskProfile::finish(bool has_run) {

@@ -13,8 +13,7 @@ class TaskProfile {
   explicit TaskProfile(const Device& device);
 
   void add_command(const CommandEvent& command, const Cost& cost);
-  /// Copies the layer's results out of the device's memory.
-  void keep_tensors(size_t layer);
+  void keep_tensors(std::vector<LayerTensor> tensors);
   /// `has_run` says whether the device's costs and findings are this task's.
   void finish(bool has_run);
 
@@ -27,7 +26,7 @@ class TaskProfile {
   const Device& device_;
   Profile profile_;
   std::deque<npuemu_cost> costs_;
-  std::deque<Bytes> tensor_bytes_;
+  std::vector<LayerTensor> kept_;
   std::map<size_t, TensorList> tensors_;
   PointerList<npuemu_layer> layers_;
   PointerList<npuemu_command> commands_;

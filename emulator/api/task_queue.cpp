@@ -65,16 +65,22 @@ void TaskQueue::run_first(Lock& lock) {
   changed_.notify_all();
 }
 
-void TaskQueue::wait(Id id, std::optional<std::chrono::milliseconds> timeout) {
+bool TaskQueue::is_running_here() {
+  const Lock lock(mutex_);
+  return running_thread_ == std::this_thread::get_id();
+}
+
+void TaskQueue::wait(std::optional<Id> id, std::optional<std::chrono::milliseconds> timeout) {
   Lock lock(mutex_);
-  const std::shared_ptr<Entry> entry = find(id);
-  const auto has_ended = [&] { return entry->has_ended; };
+  const std::shared_ptr<Entry> entry = id ? find(*id) : nullptr;
+  const auto has_ended = [&] { return entry ? entry->has_ended : unfinished_.empty(); };
   if (!has_ended()) refuse_to_wait_for_self();
   if (!timeout) {
     changed_.wait(lock, has_ended);
   } else if (!changed_.wait_for(lock, *timeout, has_ended)) {
-    fail(Status::timed_out, "task {} has not ended within {} ms", id, timeout->count());
+    fail(Status::timed_out, "the task has not ended within {} ms", timeout->count());
   }
+  if (!entry) return;
   if (const std::optional<Error>& error = entry->error) throw Error(*error);
 }
 

@@ -35,13 +35,15 @@ class TaskQueue {
   /// Returns when the job has ended.
   Id run_here(std::shared_ptr<Job> job);
 
-  /// Throws what the job threw, or Status::timed_out.
-  void wait(Id id, std::optional<std::chrono::milliseconds> timeout);
+  /// Throws what the job threw, or Status::timed_out. With no id it waits until all have ended, however they did.
+  void wait(std::optional<Id> id, std::optional<std::chrono::milliseconds> timeout);
   /// Fails unless it has ended.
   std::shared_ptr<Job> ended_job(Id id);
   void cancel(Id id);
   void cancel_all();
   void release(Id id);
+  /// Whether the caller is within one of the jobs.
+  bool is_running_here();
 
  private:
   struct Entry {

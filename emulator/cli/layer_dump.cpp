@@ -1,47 +1,52 @@
 #include "emulator/cli/layer_dump.h"
 
-#include <nlohmann/json.hpp>
-
 #include "emulator/cli/tensor_values.h"
+#include "traces/json_text.h"
 
 namespace npuemu::cli {
+namespace {
 
-LayerDump::LayerDump(const std::string& folder, Device& device, OutputFiles& files) : device_(device) {
-  const Program& program = device.program();
-  if (program.npu != nullptr) fail(Status::bad_input, "--dump-layers is for Neural-ART networks");
+std::filesystem::path made_folder(const std::string& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail(Status::bad_input, "{}: cannot make the folder: {}", folder, error.message());
-
-  auto index = nlohmann::ordered_json::array();
-  const auto add = [&](size_t number, const nlohmann::ordered_json& epoch, std::string_view unit) {
-    const Tensor& tensor = program.tensors[number];
-    const std::string name = fmt::format("{:04}.npy", index.size());
-    index.push_back({{"file", name}, {"name", tensor.name}, {"epoch", epoch}, {"unit", unit}});
-    if (is_quantised(tensor)) {
-      index.back()["scale"] = tensor.quantization.scales[0];
-      index.back()["zero_point"] = tensor.quantization.zero_points[0];
-    }
-    return Entry{number, &files.add(std::filesystem::path(folder) / name)};
-  };
-  for (const size_t input : program.inputs) inputs_.push_back(add(input, 0, "input"));
-  for (const Layer& layer : device.description().layers) {
-    std::vector<Entry>& entries = results_.emplace_back();
-    for (const size_t result : layer.results) {
-      entries.push_back(add(result, layer.epoch ? nlohmann::ordered_json(*layer.epoch) : nullptr,
-                            layer.unit == Layer::Unit::npu ? "npu" : "cpu"));
-    }
-  }
-  files.add(std::filesystem::path(folder) / "layers.json").stream()
-      << index.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-  device.watch({.inputs_written = [this] { save(inputs_); }, .layer_done = [this](size_t n) { save(results_[n]); }});
+  return folder;
 }
 
-void LayerDump::save(const std::vector<Entry>& entries) const {
-  for (const auto& [number, file] : entries) {
-    const Tensor& tensor = device_.program().tensors[number];
-    file->write(serialise_npy(tensor.type, tensor.shape, to_shape_order(tensor, device_.bytes(tensor.data))));
+}  // namespace
+
+LayerDump::LayerDump(const std::string& folder, Device& device, OutputFiles& files)
+    : folder_(made_folder(folder)), device_(device), files_(files), index_(files.add(folder_ / "layers.json")) {
+  device.keep_layer_tensors(true);
+}
+
+void LayerDump::save() {
+  const Program& program = device_.program();
+  Json index = Json::array();
+  const auto add = [&](const Tensor& tensor, ByteView bytes, std::string_view unit, const Json& epoch) -> Json& {
+    const std::string name = fmt::format("{:04}.npy", index.size());
+    files_.add(folder_ / name).write(serialise_npy(tensor.type, tensor.shape, to_shape_order(tensor, bytes)));
+    Json& entry = index.emplace_back(Json{{"file", name}, {"name", tensor.name}, {"epoch", epoch}, {"unit", unit}});
+    if (is_quantised(tensor)) {
+      entry["scale"] = tensor.quantization.scales[0];
+      entry["zero_point"] = tensor.quantization.zero_points[0];
+    }
+    return entry;
+  };
+  for (size_t n = 0; n < program.inputs.size(); ++n)
+    add(program.tensors[program.inputs[n]], device_.input(n), "input", 0);
+  for (const auto& [number, tensor, bytes] : device_.take_layer_tensors()) {
+    const Layer& layer = device_.description().layers[number];
+    Json& entry =
+        add(tensor, bytes, layer.unit == Layer::Unit::npu ? "npu" : "cpu", layer.epoch ? Json(*layer.epoch) : Json());
+    entry["layer"] = number;
+    entry["layer_name"] = layer.name;
   }
+  // A Neural-ART's outputs are among its epochs' results.
+  for (size_t n = 0; program.npu != nullptr && n < program.outputs.size(); ++n) {
+    add(program.tensors[program.outputs[n]], device_.output(n), "output", Json());
+  }
+  index_.stream() << index.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace npuemu::cli

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "emulator/cli/output_files.h"
@@ -8,23 +7,20 @@
 
 namespace npuemu::cli {
 
-/// Saves a Neural-ART network's inputs and each layer's results as .npy files, with an index in layers.json.
+/// Saves a network's inputs, each layer's results and its outputs as .npy files, with an index in layers.json.
 class LayerDump {
  public:
-  /// Makes the folder. It must outlive the device's runs, of which the last is kept.
+  /// Makes the folder, and has the device keep its layers' tensors.
   LayerDump(const std::string& folder, Device& device, OutputFiles& files);
 
+  /// Those of the last inference.
+  void save();
+
  private:
-  struct Entry {
-    size_t tensor;
-    OutputFile* file;
-  };
-
-  void save(const std::vector<Entry>& entries) const;
-
+  std::filesystem::path folder_;
   Device& device_;
-  std::vector<Entry> inputs_;
-  std::vector<std::vector<Entry>> results_;  ///< For each layer.
+  OutputFiles& files_;
+  OutputFile& index_;
 };
 
 }  // namespace npuemu::cli

@@ -17,6 +17,8 @@ void dispatch(const Options& options) {
       return inspect(options);
     case Options::Command::platforms:
       return show_platforms(options);
+    case Options::Command::diff:
+      return diff(options);
   }
 }
 

@@ -21,12 +21,13 @@ struct CommandText {
   std::string_view summary;
 };
 
-constexpr std::array<CommandText, 4> kCommands{{
+constexpr std::array<CommandText, 5> kCommands{{
     {"run", "MODEL",
      "Run a compiled network: Vela's .tflite or .npz, ExecuTorch's .pte, ST Edge AI's folder or binary"},
     {"exec", "STREAM", "Run a driver payload, a bare command stream or a Neural-ART blob on memory that you fill"},
     {"inspect", "MODEL", "Show the tensors, memory, layers and commands of a network or a stream"},
     {"platforms", "[NAME|FILE]", "List the presets, or show every key of one platform"},
+    {"diff", "BEFORE AFTER", "Compare two profiles by layer, with the settings that differ"},
 }};
 
 std::string overview() {
@@ -35,7 +36,8 @@ std::string overview() {
     text += fmt::format("  npuemu {:<22} {}\n", fmt::format("{} {}", command.name, command.operand), command.summary);
   }
   return text +
-         "\n'npuemu COMMAND --help' lists a command's options, and 'npuemu --version' gives the version.\n\n"
+         "\nThe Python package's command adds 'verify', which finds the first wrong layer, and 'sweep'.\n"
+         "'npuemu COMMAND --help' lists a command's options, and 'npuemu --version' gives the version.\n\n"
          "Exit status: 0 done; 1 an expectation failed; 2 bad usage or an unreadable file; 3 the guest broke a\n"
          "hardware rule or hung; 4 not modelled; 5 a limit was reached.\n";
 }
@@ -70,7 +72,7 @@ class Group {
 
   Group& amount(const char* name, double& target, const char* help) {
     const auto store = [=, &target](const std::string& text) {
-      target = parse_real(text).value_or(-1);
+      target = parse_real(std::string_view(text).substr(0, text.size() - (text.ends_with('%') ? 1 : 0))).value_or(-1);
       if (target < 0) fail(Status::bad_input, "--{} is '{}', but must be a number of at least 0", name, text);
     };
     return add(name, po::value<std::string>()->value_name("X")->notifier(store), help);
@@ -95,7 +97,7 @@ Group tensor_options(Options& o) {
       .text("input,i", "FILE", o.inputs, "the next input: raw bytes, .npy, PNG, JPEG or BMP")
       .count("seed", o.seed, 0, UINT32_MAX, "of the random inputs that are used without -i (0)")
       .text("output,o", "BASE", o.output, "write output N to BASE-N.bin; with BASE.npy, to BASE-N.npy")
-      .text("dump-layers", "DIR", o.dump_layers, "Neural-ART: save each layer's results there as .npy")
+      .text("dump-layers", "DIR", o.dump_layers, "save each layer's results there as .npy")
       .text("labels", "FILE", o.labels, "the names of a classifier's classes, one a line")
       .count("top", o.top, 0, UINT32_MAX, "how many classes to print (5)")
       .text("expect", "FILE", o.expected, "what the next output should be, raw or .npy; else exit with 1")
@@ -146,13 +148,21 @@ Group run_options(Options& o) {
       .count("repeat", o.repeat, 1, kMaxRepeat, "run this many inferences (1)")
       .flag("details", o.details, "also print each layer's cycles by cause and bytes by memory")
       .text("profile", "FILE", o.profile, "write counters and layers as JSON")
-      .text("trace", "FILE.pftrace", o.traces, "write a timeline for ui.perfetto.dev")
+      .text("report", "FILE.html", o.report, "write a page that shows why it is slow, and what would help")
+      .text("trace", "FILE", o.traces, "write a .pftrace, .json, .vcd, .csv, .gz, .etdp or .nodes.json for a viewer")
+      .text("trace-level", "LEVEL", o.trace_level, "layers, commands (the default) or bursts")
+      .count("max-cycles", o.max_cycles, 1, UINT64_MAX, "exit with 1 if an inference takes more NPU cycles")
       .flag("quiet,q", o.quiet, "print only warnings and errors");
 }
 
 po::options_description options_of(Options& o, bool& help) {
   Group general("General");
   general.flag("help,h", help, "show this help");
+  if (o.command == Command::diff) {
+    return general.amount("threshold", o.threshold, "exit with 1 if the network is more than X percent slower")
+        .amount("layer-threshold", o.layer_threshold, "the same for each layer")
+        .options();
+  }
   if (o.command == Command::platforms) {
     general.text("platform", "NAME|FILE", o.platform.name_or_file, "the platform, in place of the operand");
   } else {
@@ -200,9 +210,11 @@ void parse_command(const CommandText& command, const Strings& arguments, Options
 
   std::string& operand = options.command == Command::platforms ? options.platform.name_or_file : options.file;
   for (const std::string& word : po::collect_unrecognized(parsed.options, po::include_positional)) {
-    if (!operand.empty()) throw po::error(fmt::format("'{}' is one operand too many", word));
-    operand = word;
+    std::string& next = !operand.empty() && options.command == Command::diff ? options.second_file : operand;
+    if (!next.empty()) throw po::error(fmt::format("'{}' is one operand too many", word));
+    next = word;
   }
+  if (options.command == Command::diff && options.second_file.empty()) throw po::error("it takes two profiles");
   if (operand.empty() && options.command != Command::platforms) {
     throw po::error(fmt::format("the {} is missing", command.operand));
   }
@@ -217,8 +229,11 @@ Options parse_options(const Strings& arguments) {
   if (first == "--version") return {.help = "npuemu " NPUEMU_VERSION "\n"};
 
   const auto* const command = std::ranges::find(kCommands, first, &CommandText::name);
+  if (first == "verify" || first == "sweep") {
+    fail(Status::bad_input, "'{0}' is a command of the Python package; run 'python -m npuemu {0}'", first);
+  }
   if (command == kCommands.end()) {
-    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms", first);
+    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms, diff", first);
   }
   Options options{.command = static_cast<Command>(command - kCommands.begin())};
   try {

@@ -22,7 +22,7 @@ struct ImageOptions {
 };
 
 struct Options : Request {
-  enum class Command : uint8_t { run, exec, inspect, platforms };
+  enum class Command : uint8_t { run, exec, inspect, platforms, diff };
 
   Command command = Command::run;
   std::string help;  ///< If this is not empty, printing it is all that was asked for.
@@ -31,6 +31,9 @@ struct Options : Request {
   uint64_t repeat = 1;
   std::string profile;
   Strings traces;
+  std::string trace_level = "commands";
+  std::string report;
+  uint64_t max_cycles = 0;
   bool details = false;
   bool quiet = false;
 
@@ -49,6 +52,10 @@ struct Options : Request {
   Strings dumps;
 
   bool disassemble = false;
+
+  std::string second_file;
+  double threshold = -1;  ///< In percent, like the next; negative for none.
+  double layer_threshold = -1;
 };
 
 /// `arguments` leaves out the program's name.

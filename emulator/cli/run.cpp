@@ -172,6 +172,7 @@ void run(const Options& options) {
     }
     outcome.report += fmt::format("output {}: {}\n", index, printable(output_name(options, index)));
   }
+  if (layer_dump) layer_dump->save();
   session.finish(note, outcome.report);
   if (!outcome.failure.empty()) fail(Status::expectation_failed, "{}: {}", options.file, outcome.failure);
 }

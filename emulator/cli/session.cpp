@@ -4,20 +4,19 @@
 #include <cmath>
 
 #include "emulator/cli/console.h"
+#include "emulator/runtime/what_if.h"
 #include "support/text.h"
-#include "traces/perfetto.h"
 #include "traces/profile_json.h"
 #include "traces/profile_text.h"
+#include "traces/viewers/formats.h"
 
 namespace npuemu::cli {
 namespace {
 
 constexpr uint64_t kMaxProfileRows = 1'000'000;
 
-void check_trace_name(const std::string& name) {
-  const std::string extension = lower_case(std::filesystem::path(name).extension().string());
-  if (extension == ".pftrace" || extension == ".perfetto-trace") return;
-  fail(Status::bad_input, "{}: the only trace format is Perfetto's, for which the name must end in .pftrace", name);
+void require_timed(const Options& options, bool is_given, std::string_view option) {
+  if (is_given && options.untimed) fail(Status::bad_input, "{} is about time, so it cannot go with --untimed", option);
 }
 
 }  // namespace
@@ -48,18 +47,26 @@ Session::Session(const Options& options, Device& device, OutputFiles& files, uin
     profile_file_ = &files.add(options.profile);
     profile_.keeps_each_inference = true;
   }
+  require_timed(options, !options.traces.empty(), "--trace");
+  require_timed(options, !options.report.empty(), "--report");
+  require_timed(options, options.max_cycles != 0, "--max-cycles");
+  const TraceLevel level = trace_level_named(options.trace_level);
   for (const std::string& name : options.traces) {
-    if (options.untimed) fail(Status::bad_input, "--trace records time, so it cannot go with --untimed");
-    check_trace_name(name);
-    trace_files_.push_back(&files.add(name));
-    traces_.push_back(make_perfetto_writer(*profile_.run, trace_files_.back()->stream()));
-    device.add_sink(*traces_.back());
+    const TraceFormat& format = trace_format_of(name);
+    std::ostream& out = trace_files_.emplace_back(&files.add(name))->stream();
+    device.add_sink(*traces_.emplace_back(with_place(name, [&] { return format.make({*profile_.run, out, level}); })));
   }
+  if (options.report.empty()) return;
+  report_file_ = &files.add(options.report);
+  device.add_sink(report_.emplace(std::filesystem::path(options.file).lexically_normal().string(), *profile_.run));
 }
 
 void Session::infer() {
+  if (report_ && !before_first_inference_) before_first_inference_ = device_.snapshot();
   try {
+    const Cycle before = profile_.total().share();
     profile_.add(device_.run());
+    longest_inference_ = std::max(longest_inference_, profile_.total().share() - before);
   } catch (const Error& error) {
     const bool has_faulted = error.status() == Status::guest_fault;
     note_findings(has_faulted);
@@ -80,10 +87,26 @@ void Session::note_findings(bool has_faulted) {
 void Session::save_reports_of_fault() {
   profile_.add(device_.costs());
   std::vector<const OutputFile*> reports(trace_files_.begin(), trace_files_.end());
-  if (profile_file_ != nullptr) write_profile_json(profile_, profile_file_->stream());
-  reports.push_back(profile_file_);
+  write_reports(false);
+  reports.insert(reports.end(), {profile_file_, report_file_});
   files_.keep_only(reports);
   files_.commit();
+}
+
+void Session::write_reports(bool may_run_again) {
+  if (profile_file_ != nullptr) write_profile_json(profile_, profile_file_->stream());
+  for (const std::unique_ptr<TraceSink>& trace : traces_) trace->finish();
+  if (!report_) return;
+  const ReportExtras extras = may_run_again ? study(before_first_inference_.value()) : ReportExtras{};
+  report_->write(profile_.findings, extras, report_file_->stream());
+}
+
+void Session::announce_reports() const {
+  if (profile_file_ != nullptr) print(fmt::format("profile: {}\n", printable(options_.profile)));
+  if (report_) print(fmt::format("report: {}\n", printable(options_.report)));
+  for (const std::string& name : options_.traces) {
+    print(fmt::format("trace: {} (open it {})\n", printable(name), trace_format_of(name).viewer));
+  }
 }
 
 std::string Session::summary() const {
@@ -114,13 +137,14 @@ std::string Session::summary() const {
 }
 
 void Session::finish(std::string_view inputs_note, std::string_view results) {
-  if (profile_file_ != nullptr) write_profile_json(profile_, profile_file_->stream());
+  write_reports(true);
   files_.flush();
   print(fmt::format("{}\n{}\n{}{}", describe_setup(*profile_.run), inputs_note, summary(), results));
   files_.commit();
-  if (profile_file_ != nullptr) print(fmt::format("profile: {}\n", printable(options_.profile)));
-  for (const std::string& name : options_.traces) {
-    print(fmt::format("trace: {} (open it at https://ui.perfetto.dev)\n", printable(name)));
+  announce_reports();
+  if (options_.max_cycles != 0 && longest_inference_ > options_.max_cycles) {
+    fail(Status::expectation_failed, "{}: an inference takes {} NPU cycles, and --max-cycles is {}", options_.file,
+         with_commas(longest_inference_), with_commas(options_.max_cycles));
   }
   if (!options_.check) return;
   if (const size_t count = profile_.findings.size(); count != 0) {

@@ -6,6 +6,7 @@
 #include "emulator/cli/options.h"
 #include "emulator/cli/output_files.h"
 #include "emulator/runtime/device.h"
+#include "traces/report/report.h"
 
 namespace npuemu::cli {
 
@@ -25,7 +26,7 @@ class Session {
   void infer();
 
   /// Writes the profile, prints the tables and then `results`, and commits all the files. Then fails if --check has
-  /// found anything.
+  /// found anything, or --max-cycles was passed.
   void finish(std::string_view inputs_note, std::string_view results);
 
  private:
@@ -33,6 +34,8 @@ class Session {
   /// Logs those that are new. The fault that ended an inference is left to its error.
   void note_findings(bool has_faulted);
   void save_reports_of_fault();
+  void write_reports(bool may_run_again);
+  void announce_reports() const;
 
   const Options& options_;
   Device& device_;
@@ -41,6 +44,10 @@ class Session {
   OutputFile* profile_file_ = nullptr;
   std::vector<OutputFile*> trace_files_;
   std::vector<std::unique_ptr<TraceSink>> traces_;
+  OutputFile* report_file_ = nullptr;
+  std::optional<Report> report_;
+  std::optional<Installation> before_first_inference_;  ///< For the report's experiments.
+  Cycle longest_inference_ = 0;
 };
 
 }  // namespace npuemu::cli

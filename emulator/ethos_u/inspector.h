@@ -23,12 +23,16 @@ class Inspector {
  public:
   virtual ~Inspector() = default;
 
-  /// Before the NPU looks at memory.
+  /// Before the NPU looks at memory. An Error that it throws is a bus error.
   virtual void job_begins(const JobSetup& job) = 0;
   /// After an IRQ command, at which software may have changed memory.
   virtual void job_resumes() {}
   /// An Error that it throws is the command's fault.
   virtual void executed(const Executed& command, const Footprint& footprint) = 0;
+
+  virtual bool wants_outputs() const { return false; }
+  /// As packed NHWC bytes, also where it only goes to the next operation of a chain.
+  virtual void output_made(const Operation& /*operation*/, ByteView /*values*/) {}
 };
 
 }  // namespace npuemu::ethos_u

@@ -71,10 +71,14 @@ void Npu::add_inspector(Inspector& inspector) {
   sequencer_.on_executed = [this](const Executed& command) { inspect(command); };
 }
 
-void Npu::inspect(const Executed& command) const {
+void Npu::inspect(const Executed& command) {
   Footprint footprint;
   if (const auto* done = std::get_if<ExecutedOperation>(&command.what)) {
     footprint = footprint_of(done->operation, settings_.config);
+    for (Inspector* inspector : inspectors_) {
+      if (!inspector->wants_outputs() || done->operation.ofm.storage == Storage::none) continue;
+      inspector->output_made(done->operation, sequencer_.read_output(done->operation));
+    }
   } else if (const auto* moved = std::get_if<ExecutedTransfer>(&command.what)) {
     footprint = footprint_of(moved->transfer, moved->rows);
   }
@@ -118,16 +122,17 @@ void Npu::begin_job() {
 }
 
 void Npu::begin_arithmetic() {
-  for (Inspector* inspector : inspectors_) inspector->job_begins(job_);
-  Regions regions;
-  for (int n = 0; n < reg::kRegions; ++n) regions[n] = memory_.from(job_.regions[n].address);
-  const ByteView queue = memory_.from(job_.queue.address);
-  sequencer_.begin_job(queue.first(std::min<size_t>(queue.size(), job_.queue_size)), regions);
-  if (!queue.empty()) return;
-  const Error error(Status::guest_fault, fmt::format("QBASE is {:#x}, where there is no memory", job_.queue.address),
-                    FindingKind::null_region);
-  executed_.push_back(
-      {0, Fault{error, reg::kStatusBusError | (job_.queue.port == Port::ext ? reg::kStatusExtPort : 0)}});
+  try {
+    for (Inspector* inspector : inspectors_) inspector->job_begins(job_);
+    Regions regions;
+    for (int n = 0; n < reg::kRegions; ++n) regions[n] = memory_.from(job_.regions[n].address);
+    const ByteView queue = memory_.from(job_.queue.address);
+    if (queue.empty()) fail(FindingKind::null_region, "QBASE is {:#x}, where there is no memory", job_.queue.address);
+    sequencer_.begin_job(queue.first(std::min<size_t>(queue.size(), job_.queue_size)), regions);
+  } catch (const Error& error) {
+    executed_.push_back(
+        {0, Fault{error, reg::kStatusBusError | (job_.queue.port == Port::ext ? reg::kStatusExtPort : 0)}});
+  }
 }
 
 uint32_t Npu::status_of(const Fault& fault) const {

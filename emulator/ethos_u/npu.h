@@ -44,7 +44,7 @@ class Npu : public BlockingTarget {
   Task run_job();
   void begin_arithmetic();
   void execute_ahead();
-  void inspect(const Executed& command) const;
+  void inspect(const Executed& command);
   uint32_t status_of(const Fault& fault) const;
   void retire(const Executed& command, const Cost& cost);
 

@@ -62,6 +62,7 @@ class Sequencer {
   /// If set, it sees each command that has run, and may make it a fault by throwing an Error.
   std::function<void(const Executed&)> on_executed;
 
+  Bytes read_output(const Operation& operation) { return executor_.read_output(operation, regions_); }
   bool result_flag() const { return executor_.result_flag(); }
 
  private:

@@ -87,6 +87,10 @@ AddressSpace& Machine::memory() { return parts_->memory; }
 
 void Machine::add_inspector(ethos_u::Inspector& inspector) { parts_->board->npu.add_inspector(inspector); }
 
+void Machine::watch_bursts(const std::function<void(const BurstEvent&)>& watcher) {
+  parts_->board->npu.axi().on_burst = watcher;
+}
+
 void Machine::cancel_on(std::stop_token cancellation) { parts_->context.cancellation = std::move(cancellation); }
 
 uint32_t Machine::read_register(uint32_t offset) {

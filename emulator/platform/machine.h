@@ -39,6 +39,7 @@ class Machine {
   AddressSpace& memory();
   /// It must outlive the machine's use.
   void add_inspector(ethos_u::Inspector& inspector);
+  void watch_bursts(const std::function<void(const BurstEvent&)>& watcher);
   /// Once a stop is requested, simulating fails with Status::cancelled.
   void cancel_on(std::stop_token cancellation);
 

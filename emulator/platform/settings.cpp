@@ -249,6 +249,26 @@ void check_platform(const Platform& platform) {
   }
 }
 
+EnumArray<Port, double, kPortNames.size()> peak_bytes_per_cycle(const Platform& platform) {
+  EnumArray<Port, double, kPortNames.size()> peaks{};
+  if (const std::optional<Stm32n6Settings>& chip = platform.stm32n6) {
+    for (size_t n = 0; n < chip->banks.size(); ++n) {
+      double& peak = peaks[n < Stm32n6Settings::kFirstExternal ? Port::sram : Port::ext];
+      if (chip->banks[n].size_bytes != 0) peak = std::max(peak, chip->banks[n].bytes_per_kilocycle / 1000.0);
+    }
+    return peaks;
+  }
+  const ethos_u::NpuConfig& npu = *platform.machine.npu;
+  for (const Port port : {Port::sram, Port::ext}) {
+    const PortSettings& memory = platform.memory(port);
+    const bool is_capped = memory.bandwidth_cap != 0 && memory.pulse_on_cycles != 0;
+    const double share =
+        is_capped ? 1.0 * memory.bandwidth_cap / (memory.pulse_on_cycles + memory.pulse_off_cycles) : 1;
+    peaks[port] = std::min(share, 1.0) * npu.beat_bytes() * (port == Port::sram ? npu.sram_ports : npu.ext_ports);
+  }
+  return peaks;
+}
+
 std::vector<Setting> list_settings(const Platform& platform) {
   Platform copy = platform;
   std::vector<Setting> settings{{.key = std::string(kMemoryModeKey),

@@ -50,6 +50,9 @@ void set_key(Platform& platform, std::string_view key, std::string_view value, s
 /// Fails if settings that are possible one by one contradict each other.
 void check_platform(const Platform& platform);
 
+/// What each port can carry at best in one direction. For the STM32N6, its fastest memory of each kind.
+EnumArray<Port, double, kPortNames.size()> peak_bytes_per_cycle(const Platform& platform);
+
 /// Every key, with its value.
 std::vector<Setting> list_settings(const Platform& platform);
 

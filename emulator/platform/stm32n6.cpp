@@ -148,6 +148,11 @@ void Stm32n6::unmap(Address address) {
 
 void Stm32n6::add_inspector(neural_art::Inspector& inspector) { parts_->chip->npu.add_inspector(inspector); }
 
+void Stm32n6::watch_bursts(const std::function<void(const BurstEvent&)>& watcher) {
+  for (int n = 0; n < neural_art::EpochTimer::kBusInterfaces; ++n)
+    parts_->chip->npu.bus_interface(n).on_burst = watcher;
+}
+
 void Stm32n6::watch_cache(CacheWatcher watcher) {
   if (std::optional<Cache>& cache = parts_->chip->cache()) cache->on_maintenance = std::move(watcher);
 }

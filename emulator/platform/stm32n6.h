@@ -62,6 +62,7 @@ class Stm32n6 {
 
   /// It must outlive the chip's use.
   void add_inspector(neural_art::Inspector& inspector);
+  void watch_bursts(const std::function<void(const BurstEvent&)>& watcher);
   using CacheWatcher = std::function<void(Address first, Address last, bool cleans, bool invalidates)>;
   void watch_cache(CacheWatcher watcher);
   bool is_cache_enabled() const;

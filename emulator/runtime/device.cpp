@@ -48,6 +48,8 @@ struct Device::State : Installation {
     } else {
       ethos_u = std::make_unique<EthosUSystem>(platform, recorder, diagnostics);
     }
+    if (ethos_u) ethos_u->machine.add_inspector(layer_tensors);
+    watch({});
     if (checks_memory) checks.emplace(*this, diagnostics);
     for (size_t index = 0; index < program.outputs.size(); ++index) {
       results.emplace_back(program.tensors[program.outputs[index]].data, fmt::format("output {}", index));
@@ -60,6 +62,17 @@ struct Device::State : Installation {
     if (program.guest)
       neural_art->runner.emplace(program, neural_art->chip, neural_art->driver, recorder, max_instructions,
                                  diagnostics);
+  }
+
+  void watch(Watcher watcher) {
+    watcher.layer_done = [this, theirs = std::move(watcher.layer_done)](size_t layer) {
+      if (theirs) theirs(layer);
+      if (!layer_tensors.is_on) return;
+      for (const size_t result : plan.layers[layer].results) {
+        layer_tensors.add(layer, program.tensors[result], bytes(program.tensors[result].data));
+      }
+    };
+    recorder.watch(watcher);
   }
 
   void map(Address address, Buffer& buffer) const {
@@ -84,6 +97,7 @@ struct Device::State : Installation {
   }
   void run(const HostOperation& operation) {
     if (checks) checks->ran(operation);
+    if (live_memory) live_memory->ran(operation);
     run_host_operation(operation, program, buffers, operators);
     recorder.host_operation_done();
   }
@@ -120,6 +134,8 @@ struct Device::State : Installation {
   Recorder recorder;
   Diagnostics diagnostics;
   std::optional<ProgramChecks> checks;
+  LayerTensors layer_tensors{plan, recorder};
+  std::optional<LiveMemory> live_memory;
   std::vector<std::pair<Slice, std::string>> results;
   std::vector<Finding> findings;
   std::stop_token cancellation;
@@ -148,9 +164,35 @@ const RunDescription& Device::description() const { return state_->description; 
 void Device::add_sink(TraceSink& sink) {
   state_->recorder.add_sink(sink);
   for (const Finding& finding : description().findings) sink.found(finding);
+  if (!sink.wants_bursts()) return;
+  const auto pass_on = [&recorder = state_->recorder](const BurstEvent& burst) { recorder.burst_sent(burst); };
+  state_->ethos_u ? state_->ethos_u->machine.watch_bursts(pass_on) : state_->neural_art->chip.watch_bursts(pass_on);
 }
 
-void Device::watch(const Watcher& watcher) { state_->recorder.watch(watcher); }
+void Device::watch(const Watcher& watcher) { state_->watch(watcher); }
+
+void Device::keep_layer_tensors(bool keeps) { state_->layer_tensors.is_on = keeps; }
+
+std::vector<LayerTensor> Device::take_layer_tensors() { return state_->layer_tensors.take(); }
+
+const LiveMemory& Device::watch_live_memory() {
+  State& state = *state_;
+  if (state.live_memory) return *state.live_memory;
+  LiveMemory& watcher = state.live_memory.emplace(state, state.recorder);
+  state.ethos_u ? state.ethos_u->machine.add_inspector(watcher) : state.neural_art->chip.add_inspector(watcher);
+  return watcher;
+}
+
+Installation Device::snapshot() const {
+  Installation copy = *state_;
+  for (size_t index = 0; index < state_->inputs.size(); ++index) {
+    const Slice& place = copy.program.tensors[copy.program.inputs[index]].data;
+    std::ranges::copy(state_->inputs[index], copy.program.buffers[place.buffer].contents.data() + place.offset);
+  }
+  return copy;
+}
+
+ByteView Device::input(size_t index) const { return state_->inputs.at(index); }
 
 void Device::set_input(size_t index, ByteView bytes) {
   if (index >= state_->inputs.size()) fail(Status::bad_input, "there is no input {}", index);
@@ -175,6 +217,7 @@ const std::vector<LayerCost>& Device::run(std::stop_token cancellation) {
 void Device::begin() {
   State& state = *state_;
   state.next_step = state.first_step;
+  state.layer_tensors.clear();
   for (const size_t input : state.program.inputs) {
     if (state.checks) state.checks->filled(state.program.tensors[input].data);
   }

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "emulator/runtime/installation.h"
+#include "emulator/runtime/layers/layer_tensors.h"
+#include "emulator/runtime/layers/live_memory.h"
 #include "traces/trace_sink.h"
 
 namespace npuemu {
@@ -23,6 +25,17 @@ class Device {
   void add_sink(TraceSink& sink);
 
   void watch(const Watcher& watcher);
+
+  /// Whether inferences keep a copy of each layer's results, for `take_layer_tensors`.
+  void keep_layer_tensors(bool keeps);
+  std::vector<LayerTensor> take_layer_tensors();
+
+  /// Watches the inferences from now on. It lasts as long as the device.
+  const LiveMemory& watch_live_memory();
+
+  /// The program as it is in memory now, with its inputs in place. Another device can run it with `begin` and
+  /// `advance`.
+  Installation snapshot() const;
 
   /// The bytes are copied, and written to the tensor before each run. An input that was never set is zeros.
   void set_input(size_t index, ByteView bytes);
@@ -45,6 +58,7 @@ class Device {
   /// Has a checked run treat these bytes as a further output.
   void expect_written(const Slice& slice, std::string name);
 
+  ByteView input(size_t index) const;
   ByteView output(size_t index) const;
   MutableByteView bytes(const Slice& slice) const;
 

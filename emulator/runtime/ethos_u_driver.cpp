@@ -108,17 +108,15 @@ void EthosUDriver::start(const EthosUJob& job, std::span<const Location> locatio
 
 bool EthosUDriver::has_stopped() {
   write_command(reg::kCmdClearIrq);
+  // A counter's overflow would keep the interrupt raised, and time from passing.
+  if (machine_.interrupt())
+    machine_.write_register(pmu_register(*platform_.machine.npu, reg::kPmuInterruptClear), UINT32_MAX);
   const uint32_t status = machine_.read_register(reg::kStatus);
   return (status & reg::kStatusRunning) == 0 || (status & reg::kStatusFaults) != 0;
 }
 
 void EthosUDriver::finish() {
-  while (!has_stopped()) {
-    // A counter's overflow would keep the interrupt raised.
-    if (machine_.interrupt())
-      machine_.write_register(pmu_register(*platform_.machine.npu, reg::kPmuInterruptClear), UINT32_MAX);
-    machine_.run_until_interrupt();
-  }
+  while (!has_stopped()) machine_.run_until_interrupt();
   const uint32_t status = machine_.read_register(reg::kStatus);
   if ((status & reg::kStatusFaults) == 0 && (status & reg::kStatusEndReached) != 0) return;
   if (const std::optional<Error> fault = machine_.fault()) throw Error(*fault);

@@ -6,7 +6,9 @@ from npuemu.errors import Error, Status
 from npuemu.machine import Machine, MemoryEvent
 from npuemu.operators import Operation
 from npuemu.profile import Command, Finding, Layer, Profile
+from npuemu.sweeping import sweep
 from npuemu.tensors import LayerTensor, Tensor
+from npuemu.verification import Verdict, verify
 
 __all__ = [
     "Command",
@@ -25,6 +27,9 @@ __all__ = [
     "Status",
     "Task",
     "Tensor",
+    "Verdict",
     "executable",
     "load",
+    "sweep",
+    "verify",
 ]

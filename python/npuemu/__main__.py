@@ -1,23 +1,35 @@
-"""The `npuemu` command, which hands over to the native executable."""
+"""The `npuemu` command: `verify` and `sweep` are in Python, and the rest is the native executable's."""
 
 import os
 import signal
 import sys
 
+from npuemu._console import log
 from npuemu._locations import executable
-from npuemu.errors import Error
+from npuemu.errors import Error, Status
+from npuemu.sweeping import command as sweep
+from npuemu.verification import command as verify
+
+_COMMANDS = {"verify": verify.main, "sweep": sweep.main}
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     try:
+        if arguments and arguments[0] in _COMMANDS:
+            return _COMMANDS[arguments[0]](arguments[1:])
         # Python ignores these two, and the executable would inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         os.execv(executable(), ["npuemu", *arguments])
     except Error as error:
-        print(f"npuemu: error: {error}", file=sys.stderr)
+        log("error", str(error))
         return error.status
+    except OSError as error:
+        log("error", str(error))
+        return Status.BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
 
 
 if __name__ == "__main__":

@@ -22,5 +22,10 @@ def executable() -> Path:
     return _find("npuemu")
 
 
+def page_part(name: str) -> str:
+    """A style or script that the report and the sweep's page share."""
+    return _find(f"page/{name}").read_text(encoding="utf-8")
+
+
 def shared_library() -> Path:
     return _find("lib/libnpuemu.so.0")

@@ -214,12 +214,19 @@ def _raise_on_failure(status: int) -> None:
         raise Error(last_error(), status)
 
 
+def free_later(owner: object, free: Callable[..., object], *arguments: object) -> None:
+    """When the owner is collected, but not in a forked child, and not at exit, when a daemon thread may still use it."""
+    process = os.getpid()
+    finalizer = weakref.finalize(owner, lambda: os.getpid() == process and free(*arguments))
+    finalizer.atexit = False
+
+
 class Handle:
     """Frees a native object once nothing refers to it, so one thread's close() cannot pull it from under another."""
 
     def __init__(self, pointer: c_void_p, free: Callable[[c_void_p], object], needs: object = None) -> None:
         self._as_parameter_ = pointer
-        weakref.finalize(self, lambda _needs: free(pointer), needs)
+        free_later(self, lambda _needs: free(pointer), needs)
 
 
 def decode(text: bytes) -> str:

@@ -1,5 +1,6 @@
 """Devices, the models on them, and their tasks."""
 
+import atexit
 import ctypes
 import json
 import math
@@ -17,12 +18,26 @@ import numpy as np
 from npuemu import _native
 from npuemu._native import Handle, Settings, StrPath, decode, encode, library
 from npuemu.errors import Error, Status
-from npuemu.operators import Operator, OperatorBridge
+from npuemu.operators import Operator, OperatorBridge, call_bridge
 from npuemu.profile import Command, Profile
 from npuemu.tensors import Array, LayerTensor, Tensor, allocate, copy_native, lay_out, random_values
 
 # Python handles Ctrl-C only between calls into the library.
 _WAIT_SLICE_MS = 50
+
+_devices: "weakref.WeakSet[Device]" = weakref.WeakSet()
+_handles: weakref.WeakSet[Handle] = weakref.WeakSet()  # A device's outlives its close() while it has tasks.
+os.register_at_fork(after_in_child=_devices.clear)
+os.register_at_fork(after_in_child=_handles.clear)
+
+
+@atexit.register
+def _stop_all_tasks() -> None:
+    for device in list(_devices):
+        device.close()
+    for handle in list(_handles):
+        library().npuemu_cancel(handle, _native.ALL_TASKS)
+        library().npuemu_wait(handle, _native.ALL_TASKS, _native.FOREVER)
 
 
 class LayerName(NamedTuple):
@@ -60,7 +75,9 @@ class Device:
         library().npuemu_device_open(byref(options), byref(pointer))
         self._bridges: list[OperatorBridge] = []
         self._operator_failures: dict[str, BaseException] = {}
-        self._handle: Handle | None = Handle(pointer, library().npuemu_device_close, needs=self._bridges)
+        self._handle: Handle | None = Handle(pointer, library().npuemu_device_close)
+        _devices.add(self)
+        _handles.add(self._handle)
         self._models: weakref.WeakSet[Model] = weakref.WeakSet()
         for kind, operator in (operators or {}).items():
             self.add_operator(kind, operator)
@@ -68,7 +85,7 @@ class Device:
     def add_operator(self, kind: str, operator: Operator) -> None:
         """Supplies or replaces a CPU operator, for models loaded afterwards. It returns an array for each output."""
         self._bridges.append(bridge := OperatorBridge(operator, self._operator_failures))
-        library().npuemu_device_add_operator(self._open(), encode(kind), bridge, None)
+        library().npuemu_device_add_operator(self._open(), encode(kind), call_bridge, bridge.key)
 
     def load(
         self,
@@ -181,6 +198,7 @@ class Task:
 
     def __init__(self, device: Device, outputs: list[Array], keeps_commands: bool) -> None:
         self._device = device._open()
+        self._bridges = device._bridges
         self._operator_failures = device._operator_failures
         self._id = ctypes.c_uint64()
         self._outputs = outputs
@@ -188,7 +206,7 @@ class Task:
         self._lock = threading.Lock()
         self._result: Result | None = None
         # Set up before the task starts, so that no Ctrl-C can free the outputs while it may write them.
-        weakref.finalize(self, _release, self._device, self._id, outputs)
+        _native.free_later(self, _release, self._device, self._id, outputs)
 
     def done(self) -> bool:
         return bool(library().npuemu_wait(self._device, self._id, 0) != Status.TIMED_OUT)

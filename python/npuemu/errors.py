@@ -1,7 +1,8 @@
 """The package's one exception."""
 
+import contextlib
 import enum
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from npuemu.profile import Finding
 
@@ -27,3 +28,12 @@ class Error(Exception):
         super().__init__(message)
         self.status = Status(status)
         self.findings = tuple(findings)
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the import of a package that only one of the extras installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Error(f"this needs the package {error.name}; pip install 'npuemu[{extra}]'") from error

@@ -1,6 +1,9 @@
 """CPU operators written in Python."""
 
 import ctypes
+import itertools
+import threading
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -29,21 +32,38 @@ Operator = Callable[[Operation], Array | Sequence[Array]]
 
 
 class OperatorBridge:
-    """Lets the library call an operator. Exceptions cannot cross C, so each waits here under its message."""
+    """Lets the library call an operator, given `call_bridge` and this object's `key` as the context.
+
+    Exceptions cannot cross C, so each waits in `failures` under its message.
+    """
 
     def __init__(self, operator: Operator, failures: dict[str, BaseException]) -> None:
-        message = ctypes.create_string_buffer(1024)
+        self.operator, self.failures = operator, failures
+        self.key = next(_keys)
+        _bridges[self.key] = self
 
-        def call(_context: int, operation: "ctypes._Pointer[_native.Operation]") -> int | None:
-            try:
-                _run(operator, operation.contents)
-            except BaseException as exception:
-                message.value = repr(exception).encode(errors="replace")[: len(message) - 1]
-                failures[_native.decode(message.value)] = exception
-                return ctypes.addressof(message)
+
+# The library holds no reference to a bridge, or an operator that refers to its own device would keep both for ever.
+_bridges: "weakref.WeakValueDictionary[int, OperatorBridge]" = weakref.WeakValueDictionary()
+_keys = itertools.count(1)
+_messages: dict[int, "ctypes.Array[ctypes.c_char]"] = {}  # Each thread's last, which must outlive its call.
+
+
+def _call(key: int, operation: "ctypes._Pointer[_native.Operation]") -> int | None:
+    bridge, message = _bridges.get(key), b"its device is gone"
+    try:
+        if bridge:
+            _run(bridge.operator, operation.contents)
             return None
+    except BaseException as exception:
+        message = repr(exception).encode(errors="replace")
+        if bridge:
+            bridge.failures[_native.decode(message)] = exception
+    kept = _messages[threading.get_ident()] = ctypes.create_string_buffer(message)
+    return ctypes.addressof(kept)
 
-        self._as_parameter_ = _native.Operator(call)
+
+call_bridge = _native.Operator(_call)
 
 
 def _run(operator: Operator, native: _native.Operation) -> None:

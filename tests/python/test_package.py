@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import threading
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +108,39 @@ def test_objects_may_be_dropped_in_any_order():
     del device, model
     gc.collect()
     task.cancel()
+
+
+def test_a_model_whose_operator_refers_to_it_is_still_collected():
+    class Owner:
+        def __init__(self):
+            self.model = npuemu.load(WITH_CPU, operators={"DEQUANTIZE": self.dequantize})
+
+        def dequantize(self, operation):
+            return operation.input_tensors[0].dequantize(operation.inputs[0])
+
+    owner = Owner()
+    owner.model.run(*inputs_of(WITH_CPU))
+    device = weakref.ref(owner.model.device)
+    del owner
+    gc.collect()
+    assert device() is None
+
+
+def test_a_forked_child_and_a_daemon_thread_let_the_process_end():
+    script = f"""
+import os, sys, threading, npuemu
+model = npuemu.load({str(WITH_CPU)!r})
+model.run(*model.random_inputs())
+if (child := os.fork()) == 0:
+    own = npuemu.load({str(WITH_CPU)!r})
+    own.run(*own.random_inputs())
+    del model
+    sys.exit(0)
+assert os.waitpid(child, 0)[1] == 0
+threading.excepthook = lambda _: None
+threading.Thread(target=lambda: [model.run(*model.random_inputs()) for _ in iter(int, 1)], daemon=True).start()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT / "python", timeout=120)
 
 
 def test_the_pytest_fixture_takes_its_marker(tmp_path):

@@ -1,5 +1,6 @@
 """Reads a trace with Perfetto's own protobuf definitions."""
 
+import itertools
 import json
 import subprocess
 from collections import defaultdict
@@ -27,9 +28,13 @@ def slices_by_track(path):
             continue
         event, lane = packet.track_event, packet.track_event.track_uuid
         assert packet.timestamp >= free_at[lane], "a lane's slices overlap"
+        if event.type == TrackEvent.TYPE_COUNTER:
+            tracks[names[lane]].append((packet.timestamp, event.double_counter_value))
+            continue
         free_at[lane] = packet.timestamp
         if event.type == TrackEvent.TYPE_SLICE_END:
-            begun.pop(lane).end = packet.timestamp
+            ended = begun.pop(lane)
+            ended.end, ended.flows = packet.timestamp, [*event.flow_ids, *event.terminating_flow_ids]
             continue
         assert lane not in begun
         arguments = {item.name: getattr(item, item.WhichOneof("value")) for item in event.debug_annotations}
@@ -49,7 +54,7 @@ def run(npuemu, folder, network):
 @pytest.mark.parametrize("npu", ["u55-128", "u65-512", "u85-256"])
 def test_a_trace_has_a_track_for_each_engine_and_agrees_with_the_profile(npuemu, tmp_path, npu):
     tracks, profile = run(npuemu, tmp_path, f"cascade-int8/ethos-{npu}.size.tflite")
-    assert set(tracks) | {"copy_dma"} == {"inferences", "layers", *ENGINES}
+    assert set(tracks) | {"copy_dma"} >= {"inferences", "layers", "operations", "stalls", "mac_busy", *ENGINES}
     assert len(tracks["copy_dma"]) == profile["counters"]["dma_transfers"]
     assert sorted((layer.name, layer.cycles) for layer in tracks["layers"]) == sorted(
         (layer["name"], layer["cycles"]) for layer in profile["layers"]
@@ -60,6 +65,28 @@ def test_a_trace_has_a_track_for_each_engine_and_agrees_with_the_profile(npuemu,
     nanoseconds = profile["counters"]["npu_active_cycles"] * 10**9 // profile["clocks_hz"]["npu"]
     assert (first.start, first.end, second.end) == (0, second.start, nanoseconds)
     assert all(work.start < work.end <= nanoseconds for engine in ENGINES for work in tracks[engine])
+
+
+def test_stalls_counters_flows_and_bursts_agree_with_the_profile(run_awkwardly, awkward_names, tmp_path):
+    profile = run_awkwardly("--trace=t.pftrace", "--trace-level=bursts")
+    tracks, counters = slices_by_track(tmp_path / "t.pftrace"), profile["counters"]
+    assert [layer.name for layer in tracks["layers"]] == awkward_names
+    waits = [stall.end_cycle - stall.start_cycle for stall in tracks["stalls"] if stall.name == "weight_fetch"]
+    assert sum(waits) == profile["stalls"]["weight_fetch"]
+    assert sum(burst.bytes for burst in tracks["ext_reads"]) == 8 * counters["axi1_rd_beats"]
+
+    samples = tracks["sram_write_bytes_per_cycle"]
+    written = sum(value * (later - time) / 2 for (time, value), (later, _) in itertools.pairwise(samples))
+    assert written == pytest.approx(8 * counters["axi0_wr_beats"], rel=0.001)
+
+    consumers = {flow: operation for operation in tracks["operations"] for flow in operation.flows}
+    assert len(tracks["dma"]) == counters["dma_transfers"] == len(consumers)
+    assert all(transfer.end <= consumers[flow].end for transfer in tracks["dma"] for flow in transfer.flows)
+
+
+def test_the_lowest_level_has_only_layers(run_awkwardly, tmp_path):
+    run_awkwardly("--trace=t.pftrace", "--trace-level=layers")
+    assert set(slices_by_track(tmp_path / "t.pftrace")) == {"inferences", "layers"}
 
 
 def test_cpu_operators_are_instants_between_the_jobs(npuemu, tmp_path):

@@ -11,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
+from npuemu import Error
+from npuemu.verification.dumps import dump_layers
+from npuemu.verification.neural_art import LIMIT_STEPS, compare_layers
+from npuemu.verification.source import read_source, reference_interpreter
+
 from ..difftest.emulator import DEFAULT_EXECUTABLE, EmulatorError
 from ..speed import cpu_seconds
 from .boards import SHIFTS, rebuild
 from .emulator import Emulator
-from .layers import LIMIT_STEPS, compare_layers
 from .modes import modes_by_epoch
-from .source import read_source, reference_interpreter
 from .timing import npu_cycles, read_estimates, recorded_blobs
 
 SPEED_ROUNDS = 5
@@ -33,11 +36,17 @@ def print_heading(*cells: str) -> None:
 
 
 def report_layers(emulator: Emulator, network: Path, source: Path, inputs: list[Path]) -> int:
-    comparisons = compare_layers(read_source(source), emulator.dump_layers(network, inputs))
+    _, dumps = dump_layers(network, [f"--input={path}" for path in inputs], emulator.executable)
+    comparisons = compare_layers(read_source(source), dumps)
     modes = modes_by_epoch(emulator.call("inspect", network, "--disassemble"))
     print_heading("epoch", "tensor", "source operators", "modes", "steps", "values that differ", "note")
     for each in comparisons:
-        layer = (each.dump.epoch, each.dump.name, " ".join(each.operators), ", ".join(modes.get(each.dump.epoch, ())))
+        layer = (
+            each.dump.epoch,
+            each.dump.name,
+            " ".join(each.operators),
+            ", ".join(modes.get(each.dump.epoch or 0, ())),
+        )
         if not each.counts:
             print_row(*layer, "", "", "no counterpart")
             continue
@@ -125,5 +134,5 @@ def main() -> int | None:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except (EmulatorError, OSError, subprocess.CalledProcessError) as error:
+    except (EmulatorError, Error, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"neural_art: {error}")

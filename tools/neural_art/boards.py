@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from npuemu.tensors import Array
+
 from .emulator import Emulator
 from .lowering import INPUT_ADDRESS, OUTPUT_ADDRESS, WEIGHTS_ADDRESS, lower
-from .source import Array
 
 # The convolution's output shift, fitted for each network to the board's outputs.
 SHIFTS = {

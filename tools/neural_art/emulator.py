@@ -3,27 +3,14 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..difftest.emulator import TIME_LIMIT_SECONDS, EmulatorError
-from .source import Array, Quantization
 
 Profile = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Dump:
-    """A tensor as it stood in memory after its epoch."""
-
-    name: str
-    epoch: int
-    values: Array
-    quantization: Quantization | None
 
 
 @dataclass(frozen=True)
@@ -55,18 +42,3 @@ class Emulator:
                 options += ["--load", f"{path}@{start:#x}"]
             profile = self.profile("exec", program, *options)
             return result.read_bytes(), profile
-
-    def dump_layers(self, network: Path, inputs: Sequence[Path]) -> list[Dump]:
-        """The inputs, and then every tensor that an epoch leaves in memory."""
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "layers")
-            self.call("run", network, "--untimed", "--dump-layers", folder, *(f"--input={path}" for path in inputs))
-            return [
-                Dump(
-                    entry["name"],
-                    entry["epoch"],
-                    np.load(folder / entry["file"]),
-                    Quantization(entry["scale"], entry["zero_point"]) if entry.get("scale") else None,
-                )
-                for entry in json.loads((folder / "layers.json").read_text())
-            ]

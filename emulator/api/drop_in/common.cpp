@@ -1,6 +1,7 @@
 #include "emulator/api/drop_in/common.h"
 
 #include <boost/algorithm/string/split.hpp>
+#include <boost/icl/interval_set.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -12,18 +13,13 @@
 namespace npuemu::api::drop_in {
 namespace {
 
-constexpr size_t kMaxCacheCalls = 1 << 16;
-
-struct CacheCall {
-  uintptr_t start;
-  uintptr_t end;
-  bool cleans;
-};
+using HostBytes = boost::icl::interval_set<uintptr_t>;
 
 std::mutex shared_mutex;
 std::optional<Settings> configured;
 std::vector<Finding> kept_findings;
-thread_local std::deque<CacheCall> cache_calls;
+thread_local HostBytes cleaned;
+thread_local HostBytes invalidated;  ///< And not cleaned since, which would show that the CPU has used them again.
 
 Settings settings_of(const npuemu_device_options& options) {
   return {request_of(options), (options.flags & NPUEMU_DATA_CACHE) != 0};
@@ -64,12 +60,9 @@ bool keep(const Finding& finding) {
   return true;
 }
 
-void note_cache_call(const void* data, size_t bytes, bool cleans) {
-  attempt("cache maintenance", [&] {
-    if (cache_calls.size() == kMaxCacheCalls) cache_calls.pop_front();
-    const auto start = reinterpret_cast<uintptr_t>(data);
-    cache_calls.push_back({start, start + std::min(bytes, UINTPTR_MAX - start), cleans});
-  });
+HostBytes::interval_type interval_of(const void* data, size_t bytes) {
+  const auto start = reinterpret_cast<uintptr_t>(data);
+  return HostBytes::interval_type::right_open(start, start + std::min(bytes, UINTPTR_MAX - start));
 }
 
 }  // namespace
@@ -92,15 +85,15 @@ void report_failure(const char* function, const Error& error) {
 }
 
 void apply_cache_calls(ShadowMemory& shadow, std::span<const Window> windows) {
-  for (const CacheCall& call : std::exchange(cache_calls, {})) {
+  for (HostBytes* done : {&cleaned, &invalidated}) {
     for (const Window& window : windows) {
-      const auto base = reinterpret_cast<uintptr_t>(window.bytes.data());
-      const uintptr_t start = std::max(call.start, base);
-      const uintptr_t end = std::min(call.end, base + window.bytes.size());
-      if (start >= end) continue;
-      shadow.maintain(ShadowMemory::Owner::cpu, {window.address + (start - base), static_cast<int64_t>(end - start)},
-                      call.cleans, !call.cleans);
+      const auto whole = interval_of(window.bytes.data(), window.bytes.size());
+      for (const auto& part : *done& whole) {
+        const Run run{window.address + (part.lower() - whole.lower()), static_cast<int64_t>(boost::icl::length(part))};
+        shadow.maintain(ShadowMemory::Owner::cpu, run, done == &cleaned, done != &cleaned);
+      }
     }
+    for (const Window& window : windows) *done -= interval_of(window.bytes.data(), window.bytes.size());
   }
 }
 
@@ -124,6 +117,13 @@ npuemu_status npuemu_drop_in_take_findings(npuemu_findings* findings) {
   });
 }
 
-void npuemu_drop_in_clean_cache(const void* data, size_t bytes) { drop_in::note_cache_call(data, bytes, true); }
+void npuemu_drop_in_clean_cache(const void* data, size_t bytes) {
+  drop_in::attempt(__func__, [&] {
+    drop_in::cleaned += drop_in::interval_of(data, bytes);
+    drop_in::invalidated -= drop_in::interval_of(data, bytes);
+  });
+}
 
-void npuemu_drop_in_invalidate_cache(const void* data, size_t bytes) { drop_in::note_cache_call(data, bytes, false); }
+void npuemu_drop_in_invalidate_cache(const void* data, size_t bytes) {
+  drop_in::attempt(__func__, [&] { drop_in::invalidated += drop_in::interval_of(data, bytes); });
+}

@@ -46,7 +46,7 @@ struct Window {
   Run run() const { return {address, std::ssize(bytes)}; }
 };
 
-/// Shows the shadow this thread's cache maintenance since the last call, as far as it is within the windows.
+/// Shows the shadow what this thread has cleaned and invalidated of these windows, and forgets that.
 void apply_cache_calls(ShadowMemory& shadow, std::span<const Window> windows);
 
 }  // namespace npuemu::api::drop_in

@@ -30,14 +30,17 @@ class DriverPool {
   ethosu_driver* reserve() {
     std::unique_lock lock(mutex_);
     const std::thread::id self = std::this_thread::get_id();
-    for (;; freed_.wait(lock)) {
+    // The thread that reserved a driver may have handed it to another, so only a long silence is taken for a deadlock.
+    constexpr std::chrono::seconds kPatience{3};
+    for (bool has_waited = false;; has_waited = freed_.wait_for(lock, kPatience) == std::cv_status::timeout) {
       if (members_.empty()) add_locked(implicit_, nullptr, 0);
       if (const auto free = std::ranges::find(members_, std::thread::id(), &Member::holder); free != members_.end()) {
         free->holder = self;
         free->driver->reserved = true;
         return free->driver;
       }
-      if (std::ranges::count(members_, self, &Member::holder) == std::ssize(members_)) {
+      const auto is_idle_here = [&](const Member& member) { return member.holder == self && !member.npu->has_job; };
+      if (has_waited && std::ranges::all_of(members_, is_idle_here)) {
         fail(FindingKind::deadlock, "this thread waits for a driver, but has itself reserved all {} and released none",
              members_.size());
       }
@@ -60,7 +63,7 @@ class DriverPool {
   };
 
   void add_locked(ethosu_driver& driver, const void* fast_memory, size_t fast_memory_bytes) {
-    auto npu = std::make_unique<HostEthosU>(settings());
+    auto npu = std::make_unique<HostEthosU>(settings(), &driver == &implicit_);
     // The implicit driver gives way, or it would be reserved in place of the application's.
     std::erase_if(members_, [&](const Member& member) {
       return member.driver == &driver || (member.driver == &implicit_ && !implicit_.reserved);
@@ -149,7 +152,7 @@ ethosu_driver* ethosu_reserve_driver() {
 void ethosu_release_driver(ethosu_driver* drv) {
   if (drv == nullptr) return;
   with_npu(drv, __func__, [](HostEthosU& npu) {
-    if (!std::exchange(npu.has_job, false)) return;
+    if (!npu.has_job.exchange(false)) return;
     npu.release_power();
     npu.reset();
   });

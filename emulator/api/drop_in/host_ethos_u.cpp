@@ -38,8 +38,9 @@ HostEthosU::Hardware::Hardware(Platform chosen, Diagnostics& diagnostics)
   machine.add_inspector(checks);
 }
 
-HostEthosU::HostEthosU(Settings settings)
+HostEthosU::HostEthosU(Settings settings, bool brings_fast_memory)
     : settings_(std::move(settings)),
+      brings_fast_memory_(brings_fast_memory),
       diagnostics_(settings_.request.check),
       hardware_(std::make_unique<Hardware>(first_platform(settings_.request), diagnostics_)),
       is_placeholder_(settings_.request.npu.empty()) {}
@@ -67,7 +68,23 @@ void HostEthosU::become(const ethos_u::NpuConfig& wanted) {
   for (size_t n = 0; n < offsets.size(); ++n) write_pmu(offsets[n], values[n]);
 }
 
-void HostEthosU::prepare(ByteView payload, std::span<const MutableByteView> regions) {
+// TFLite Micro passes the arena again for region 2, and counts on the driver to put the fast memory in its place.
+void HostEthosU::settle_fast_memory(std::vector<MutableByteView>& regions, uint64_t needed) {
+  if (needed == 0 || regions.size() <= kFastScratchRegion) return;
+  const auto start = [&](int region) { return reinterpret_cast<uintptr_t>(regions[region].data()); };
+  if (start(kFastScratchRegion) - start(kArenaRegion) >= regions[kArenaRegion].size()) return;
+  if (brings_fast_memory_) {
+    fast_memory_.resize(std::min(needed, kMaxImageBytes));
+    regions[kFastScratchRegion] = fast_memory_;
+    return;
+  }
+  diagnostics_.add(0, FindingKind::null_region,
+                   fmt::format("region 2 lies within the arena, but the stream needs {} bytes of its own there; give "
+                               "ethosu_init a fast memory",
+                               needed));
+}
+
+void HostEthosU::prepare(ByteView payload, std::vector<MutableByteView> regions) {
   const EthosUPayload parsed = parse_ethos_u_payload(payload);
   require_aligned(parsed.commands, "the command stream");
   for (size_t n = 0; n < regions.size(); ++n) require_aligned(regions[n], fmt::format("base address {}", n));
@@ -80,6 +97,7 @@ void HostEthosU::prepare(ByteView payload, std::span<const MutableByteView> regi
   std::vector<MutableByteView> buffers{{const_cast<uint8_t*>(parsed.commands.data()), parsed.commands.size()}};
   Program program{.buffers = {{"the commands", Buffer::Role::commands, parsed.commands.size()}}};
   const RegionUsage usage = region_usage(npu(), parsed.commands);
+  settle_fast_memory(regions, usage[kFastScratchRegion]);
   for (int n = 0; n < std::ssize(regions); ++n) {
     if (usage[n] == 0 || regions[n].empty()) continue;
     job_.regions[n] = Slice{buffers.size(), 0, regions[n].size()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "emulator/api/drop_in/common.h"
@@ -11,7 +12,8 @@ namespace npuemu::api::drop_in {
 /// The NPU behind one ethosu_driver. It runs payloads on the application's own buffers.
 class HostEthosU {
  public:
-  explicit HostEthosU(Settings settings);
+  /// With `brings_fast_memory` it stands for a board's set-up too, which gives region 2 a memory of its own.
+  HostEthosU(Settings settings, bool brings_fast_memory);
 
   /// The one that ethosu_init gave the driver.
   static HostEthosU& of(ethosu_driver* driver);
@@ -32,7 +34,7 @@ class HostEthosU {
   void reset() { hardware_->driver.reset(); }
 
   /// Checks a job and maps its memory. A region that the stream needs and lacks is a fault when it runs.
-  void prepare(ByteView payload, std::span<const MutableByteView> regions);
+  void prepare(ByteView payload, std::vector<MutableByteView> regions);
   void start();
   /// Lets a little time pass, and says whether the job is over.
   bool poll();
@@ -41,7 +43,7 @@ class HostEthosU {
   /// After the application has had its chance to invalidate the CPU's cache.
   void report_findings();
 
-  bool has_job = false;
+  std::atomic<bool> has_job = false;
   void* user_argument = nullptr;
   std::vector<uint64_t> addresses;  ///< The job's, for the cache hooks.
   std::vector<size_t> sizes;
@@ -57,10 +59,13 @@ class HostEthosU {
   };
 
   const ethos_u::NpuConfig& npu() const { return *hardware_->platform.machine.npu; }
+  void settle_fast_memory(std::vector<MutableByteView>& regions, uint64_t needed);
   void become(const ethos_u::NpuConfig& wanted);
   void map(const Program& program, std::span<const MutableByteView> buffers, ByteView commands);
 
   Settings settings_;
+  bool brings_fast_memory_;
+  Bytes fast_memory_;
   Diagnostics diagnostics_;
   std::unique_ptr<Hardware> hardware_;
   bool is_placeholder_;  ///< No NPU was named, and no payload has said which it is.

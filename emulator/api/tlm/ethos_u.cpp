@@ -33,6 +33,10 @@ class EthosUStage final : public ethos_u::Inspector {
     for (const auto& [address, span] : spans) {
       if (copies_.empty() || copies_.back().end() <= address) copies_.push_back({{address, span.second}});
       Copy& copy = copies_.back();
+      if (copy.base.port != span.second) {
+        fail(Status::not_modelled,
+             "{:#x} is reached through both ports, whose memories must have addresses of their own", address);
+      }
       copy.bytes.resize(std::max(copy.end(), address + span.first) - copy.base.address);
     }
     for (Copy& copy : copies_) {

@@ -81,6 +81,22 @@ WeightWork Datapath::run(const Operation& operation, const Regions& regions, Byt
   return {};
 }
 
+Bytes Datapath::read_output(const FeatureMap& map, const Regions& regions) {
+  const PlacedMap output = maps_.place_output(map, regions);
+  const size_t element_bytes = map.element_bytes();
+  Bytes packed;
+  packed.reserve(map.size.volume() * element_bytes);
+  for (int32_t y = 0; y < map.size.height; ++y) {
+    for (int32_t x = 0; x < map.size.width; ++x) {
+      for (int32_t channel = 0; channel < map.size.depth; channel += kBrickDepth) {
+        const uint8_t* brick = &output.memory[output.map.offset(y, x, channel)];
+        packed.insert(packed.end(), brick, brick + std::min(kBrickDepth, map.size.depth - channel) * element_bytes);
+      }
+    }
+  }
+  return packed;
+}
+
 void Datapath::prepare_accumulators(const Job& job) {
   const Operation& operation = job.operation;
   const bool kept = std::exchange(accumulators_kept_, false) && accumulators_.shape() == operation.size;

@@ -16,6 +16,9 @@ class Datapath {
 
   WeightWork run(const Operation& operation, const Regions& regions, ByteView table_ram);
 
+  /// What the last operation stored, in memory or in a chain buffer, as packed NHWC bytes.
+  Bytes read_output(const FeatureMap& map, const Regions& regions);
+
   /// Bit 0 of the last output that had a single element.
   bool result_flag() const { return result_flag_; }
 

@@ -24,6 +24,10 @@ std::vector<int32_t> Executor::execute(const Transfer& transfer, const Regions& 
   return copy(transfer, regions, state_->local_ram);
 }
 
+Bytes Executor::read_output(const Operation& operation, const Regions& regions) {
+  return state_->datapath.read_output(operation.ofm, regions);
+}
+
 bool Executor::result_flag() const { return state_->datapath.result_flag(); }
 
 void Executor::reset() {

@@ -47,6 +47,9 @@ class Executor {
 
   WeightWork execute(const Operation& operation, const Regions& regions);
 
+  /// Just after an operation with an output: that output, as packed NHWC bytes.
+  Bytes read_output(const Operation& operation, const Regions& regions);
+
   /// Returns the row that each run of an indexed transfer used, and nothing for other transfers.
   std::vector<int32_t> execute(const Transfer& transfer, const Regions& regions);
 

@@ -29,7 +29,7 @@ Diagnostics::Diagnostics(bool checks_memory) {
 void Diagnostics::add(uint32_t offset, FindingKind kind, const std::string& message) {
   if (findings_.size() >= kMaxFindings) return;
   const std::optional<Place> place = locate ? locate(offset) : std::nullopt;
-  if (!seen_.emplace(kind, place ? place->layer : offset).second) return;
+  if (!seen_.emplace(kind, place ? place->layer : std::hash<std::string>()(message)).second) return;
   findings_.emplace_back(kind, place ? fmt::format("layer {} ({}): {}", place->layer, place->name, message) : message);
   if (place) findings_.back().layer = place->layer;
 }

@@ -11,7 +11,8 @@
 
 namespace npuemu {
 
-/// Collects the findings of a run: the first of each kind in each layer, or at each offset where there are no layers.
+/// Collects the findings of a run: the first of each kind in each layer, or each distinct one where there are no
+/// layers.
 class Diagnostics {
  public:
   static constexpr size_t kMaxFindings = 100;

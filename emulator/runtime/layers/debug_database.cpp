@@ -79,6 +79,7 @@ std::map<int64_t, DebugDatabase::Operator> read_operators(pugi::xml_node root) {
     const int64_t id = source.number("id");
     const int64_t index = source.has("ext_key") ? source.number("ext_key") : kUnknown;
     DebugDatabase::Operator& entry = operators[id];
+    if (index != kUnknown) entry.index = index;
     entry.type = source.text("operator");
     entry.name = fmt::format("{}_{}", entry.type, index == kUnknown ? id : index);
     entry.output_shape = {source.number("ofm_h"), source.number("ofm_w"), source.number("ofm_d")};

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct DebugDatabase {
     std::string name;  ///< Of its output tensor, where the compiler gives it; else its type and number.
     std::string type;
     std::vector<int64_t> output_shape;  ///< Height, width, depth.
+    std::optional<uint32_t> index;      ///< In the source network.
   };
 
   std::map<int64_t, Operator> operators;

@@ -160,7 +160,12 @@ class Planner {
 
     const std::vector<size_t> layer_of = make_layers(outline.entries, match(outline.entries));
     auto& owners = plan_.owners.back();
-    for (const Entry& entry : outline.entries) owners.push_back({entry.offset, layer_of[owners.size()]});
+    for (const Entry& entry : outline.entries) {
+      const uint32_t served = outline.entries[entry.serves].offset;
+      owners.push_back({entry.offset, layer_of[owners.size()],
+                        served == entry.offset ? std::nullopt : std::optional(served),
+                        outline.entries[entry.first_part].offset, entry.output, entry.row, entry.channel});
+    }
     if (owners.empty()) owners.push_back({0, add_layer({.name = "control", .kind = "control", .reconstructed = true})});
   }
 
@@ -237,6 +242,7 @@ class Planner {
     }
     layer.name = source->name;
     layer.source_operator = source->type;
+    layer.source_index = source->index;
     if (!source->output_shape.empty()) layer.output_shape = source->output_shape;
   }
 
@@ -253,10 +259,10 @@ class Planner {
 
 }  // namespace
 
-size_t LayerPlan::layer_at(size_t step, uint32_t offset) const {
+const LayerPlan::CommandOwner& LayerPlan::owner_at(size_t step, uint32_t offset) const {
   const std::vector<CommandOwner>& commands = owners[step];
   const auto command = std::ranges::lower_bound(commands, offset, {}, &CommandOwner::offset);
-  return (command == commands.end() ? commands.back() : *command).layer;
+  return command == commands.end() ? commands.back() : *command;
 }
 
 ByteView commands_of(const Program& program, const EthosUJob& job) {

@@ -15,6 +15,12 @@ struct LayerPlan {
   struct CommandOwner {
     uint32_t offset;
     size_t layer;
+    std::optional<uint32_t> consumer;  ///< As in a CommandEvent.
+    /// Of an Ethos-U operation: the tensor that it makes a part of, by its first command's offset, and which part.
+    uint32_t tensor = 0;
+    Extent tensor_size;
+    int32_t row = 0;
+    int32_t channel = 0;
   };
 
   std::vector<Layer> layers;
@@ -23,7 +29,8 @@ struct LayerPlan {
   bool uses_fast_scratch = false;
   bool has_weights_in_arena = false;
 
-  size_t layer_at(size_t step, uint32_t offset) const;
+  const CommandOwner& owner_at(size_t step, uint32_t offset) const;
+  size_t layer_at(size_t step, uint32_t offset) const { return owner_at(step, offset).layer; }
 };
 
 /// The job's stream, within the program's buffers.

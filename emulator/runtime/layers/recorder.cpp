@@ -12,6 +12,7 @@ void Recorder::begin_inference() {
 
 void Recorder::begin_step(size_t step, Cycle now) {
   step_ = step;
+  next_share_ = now;
   if (plan_.owners[step].empty()) return;
   const size_t layer = plan_.layer_at(step, 0);
   costs_[layer].start = costs_[layer].end = now;
@@ -45,6 +46,7 @@ void Recorder::transfer_done(const ethos_u::Transfer& transfer, const Cost& cost
 
 void Recorder::epoch_done(uint32_t place, uint64_t products, const Cost& cost) {
   const size_t number = plan_.layer_at(step_, place);
+  next_share_ = cost.start;
   LayerCost& layer = record("epoch", place, cost);
   ++layer.operations;
   // Depthwise kernels arrive filled out with zeros, which only the compiler's count tells from real weights.
@@ -67,15 +69,23 @@ void Recorder::cpu_work_done(const CpuWork& work, bool is_ending) {
 }
 
 LayerCost& Recorder::record(std::string_view kind, uint32_t offset, const Cost& cost) {
-  const size_t layer = plan_.layer_at(step_, offset);
-  for (TraceSink* sink : sinks_) sink->command_done({layer, kind, offset}, cost);
-  return costs_[layer] += LayerCost(cost);
+  const LayerPlan::CommandOwner& owner = plan_.owner_at(step_, offset);
+  for (TraceSink* sink : sinks_) sink->command_done({owner.layer, kind, offset, next_share_, owner.consumer}, cost);
+  next_share_ += cost.share();
+  return costs_[owner.layer] += LayerCost(cost);
+}
+
+void Recorder::burst_sent(const BurstEvent& burst) const {
+  for (TraceSink* sink : sinks_) {
+    if (sink->wants_bursts()) sink->burst_sent(burst);
+  }
 }
 
 // The cycles that no command was given go to the job's last layer. The traffic of fetching commands is shared by the
 // bytes of stream that lead up to each command.
 void Recorder::job_done(const Cost& rest) {
   const std::vector<LayerPlan::CommandOwner>& owners = plan_.owners[step_];
+  for (TraceSink* sink : sinks_) sink->job_done(rest.end);
   LayerCost closing(rest);
   closing.traffic = {};
   closing.start = rest.end - rest.share();
@@ -84,13 +94,14 @@ void Recorder::job_done(const Cost& rest) {
 
   const uint64_t stream_bytes = owners.back().offset + 1;
   uint64_t before = 0;
-  for (const auto& [offset, layer] : owners) {
+  for (const LayerPlan::CommandOwner& owner : owners) {
+    const uint32_t offset = owner.offset;
     const auto part = [&, upto = uint64_t{offset} + 1](const Flow& flow) {
       const auto of = [&](uint64_t count) { return count * upto / stream_bytes - count * before / stream_bytes; };
       return Flow{of(flow.bursts), of(flow.beats), of(flow.cache_hits), of(flow.cache_misses)};
     };
     for (size_t port = 0; port < kPortNames.size(); ++port) {
-      if (rest.traffic[port].read.beats != 0) costs_[layer].traffic[port].read += part(rest.traffic[port].read);
+      if (rest.traffic[port].read.beats != 0) costs_[owner.layer].traffic[port].read += part(rest.traffic[port].read);
     }
     before = offset + 1;
   }

@@ -22,6 +22,8 @@ class Recorder final : public ethos_u::Observer, public neural_art::Observer {
   /// Gives the findings their times.
   const std::vector<LayerCost>& end_inference(std::span<Finding> findings = {});
   const std::vector<LayerCost>& costs() const { return costs_; }
+  void burst_sent(const BurstEvent& burst) const;
+  size_t step() const { return step_; }
   /// In the step that is running, if it has any.
   std::optional<size_t> layer_at(uint32_t offset) const;
 
@@ -41,6 +43,7 @@ class Recorder final : public ethos_u::Observer, public neural_art::Observer {
   Watcher watcher_;
   std::vector<LayerCost> costs_;
   size_t step_ = 0;
+  Cycle next_share_ = 0;
 };
 
 }  // namespace npuemu

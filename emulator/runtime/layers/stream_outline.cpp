@@ -133,7 +133,7 @@ class Outliner {
     for (size_t index = 0; index < entries().size(); ++index) {
       Entry& entry = entries()[index];
       entry.group = group_of(index);
-      entry.output = entries()[first_part_[index]].output;
+      entry.output = entries()[entry.first_part].output;
     }
     return std::move(outline_);
   }
@@ -149,8 +149,7 @@ class Outliner {
   };
 
   void append(Entry entry) {
-    entry.serves = entry.group = entries().size();
-    first_part_.push_back(entries().size());
+    entry.serves = entry.group = entry.first_part = entries().size();
     entries().push_back(entry);
   }
 
@@ -250,16 +249,20 @@ class Outliner {
       return is_next_depth_slice(earlier.second, op);
     });
     const auto stripe = stripes_.find(key);
+    Entry& entry = entries()[index];
     if (slice != recent_.end()) {
-      first_part_[index] = first_part_[slice->first];
-      Extent& whole = entries()[first_part_[index]].output;
+      const Entry& before = entries()[slice->first];
+      entry.first_part = before.first_part;
+      entry.row = before.row;
+      entry.channel = std::min<int64_t>(int64_t{before.channel} + slice->second.ofm.size.depth, INT32_MAX);
+      Extent& whole = entries()[entry.first_part].output;
       if (whole.height == op.ofm.size.height) whole.depth += op.ofm.size.depth;
     } else if (stripe != stripes_.end() && continues_input(stripe->second, op)) {
-      first_part_[index] = first_part_[stripe->second.entry];
-      int32_t& height = entries()[first_part_[index]].output.height;
-      height = std::min<int64_t>(int64_t{height} + entries()[index].output.height, INT32_MAX);
+      entry.first_part = entries()[stripe->second.entry].first_part;
+      int32_t& height = entries()[entry.first_part].output.height;
+      entry.row = std::exchange(height, std::min<int64_t>(int64_t{height} + entry.output.height, INT32_MAX));
     }
-    join(first_part_[index], index);
+    join(entry.first_part, index);
     stripes_[key] = {index, start_of(op.ifm), int64_t{op.size.height} * op.window_y.stride * stride_of(op.ifm)};
   }
 
@@ -290,7 +293,6 @@ class Outliner {
 
   int64_t table_start_;
   StreamOutline outline_;
-  std::vector<size_t> first_part_;  ///< For each entry, its first stripe's first depth slice.
   std::vector<size_t> operations_;
   std::vector<size_t> narrowing_;
   std::vector<size_t> preloads_;  ///< DMAs of constants, which some operation must be waiting for.

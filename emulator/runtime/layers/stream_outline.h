@@ -22,6 +22,9 @@ struct StreamOutline {
     std::string_view label;  ///< More exact than the kind: "max_pool", "add".
     int rank = 0;            ///< The highest in a layer gives the layer its kind.
     ethos_u::Extent output;  ///< Of all its stripes and depth slices together.
+    size_t first_part = 0;   ///< The entry of its first stripe's first depth slice.
+    int32_t row = 0;         ///< Where its own part lies in that output, like the next.
+    int32_t channel = 0;
   };
 
   std::vector<Entry> entries;

@@ -10,19 +10,33 @@ EpochRunner::EpochRunner(Program& program, Stm32n6& chip, NeuralArtDriver& drive
       max_instructions_(max_instructions),
       guest_(program, chip, driver) {
   if (diagnostics.shadow() != nullptr) guest_.checks.emplace(diagnostics);
+  for (size_t index = 0; index < program.buffers.size(); ++index) {
+    const Buffer& buffer = program.buffers[index];
+    if (program.guest.value().is_private(buffer.address.value(), buffer.size))
+      first_variables_[index] = buffer.contents;
+  }
   guest_.on_work = [this](const CpuWork& work) { recorder_.cpu_work_done(work, is_ending_); };
 }
 
 void EpochRunner::begin_inference() {
+  // Code that was stopped midway has left its variables in no state to go on from.
+  if (std::exchange(was_interrupted_, true)) {
+    for (const auto& [index, bytes] : first_variables_) {
+      std::ranges::copy(bytes, program_.buffers[index].contents.begin());
+      guest_.note_written(program_.buffers[index].contents);
+    }
+  }
   guest_.allow_instructions(max_instructions_);
   is_ending_ = false;
   with_place("an inference's initialisation", [&] { guest_.call_for_success(Entry::inference_init); });
+  was_interrupted_ = false;
 }
 
 void EpochRunner::run(const EpochBlock& block) {
   try {
     run_parts(block);
   } catch (const Error& error) {
+    was_interrupted_ = true;
     driver_.reset();
     throw error.at(block.name);
   }

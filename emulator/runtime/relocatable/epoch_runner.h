@@ -20,12 +20,14 @@ class EpochRunner {
  private:
   void run_parts(const EpochBlock& block);
 
-  const Program& program_;
+  Program& program_;
   NeuralArtDriver& driver_;
   Recorder& recorder_;
   uint64_t max_instructions_;
   Guest guest_;
   bool is_ending_ = false;
+  bool was_interrupted_ = false;
+  std::map<size_t, Bytes> first_variables_;  ///< By buffer: what the code's own RAM holds before any inference.
 };
 
 }  // namespace npuemu::relocatable

@@ -146,6 +146,49 @@ TEST_F(EthosUDropIn, HooksThatForgetTheDataCacheAreFound) {
   EXPECT_THAT(found(), ElementsAre("stale_cpu_cache"));
 }
 
+TEST_F(EthosUDropIn, CacheCallsOutsideTheHooksCountForTheirOwnJobs) {
+  hooks.cleans = false;
+  std::array<Invocation, 2> jobs;
+  for (Invocation& job : jobs) {
+    const ByteView arena = job.bytes(job.job.regions[1].value());
+    npuemu_drop_in_invalidate_cache(arena.data(), arena.size());
+    npuemu_drop_in_clean_cache(arena.data(), arena.size());
+  }
+  for (Invocation& job : jobs) EXPECT_EQ(job.invoke(&driver), 0);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(EthosUDropIn, ACountersOverflowDoesNotStopAPolledJob) {
+  ETHOSU_PMU_Enable(&driver);
+  ETHOSU_PMU_Set_CCNTR(&driver, (uint64_t{1} << 48) - 10);
+  ETHOSU_PMU_Set_CNTR_IRQ_Enable(&driver, ETHOSU_PMU_CCNT_Msk);
+  Invocation job;
+  ASSERT_EQ(job.start(&driver), 0);
+  for (int polls = 0; polls < 1000 && ethosu_wait(&driver, false) == 1;) ++polls;
+  EXPECT_TRUE(job.is_right());
+}
+
+TEST_F(DropIn, AFastScratchWithinTheArenaNeedsAFastMemory) {
+  configure(nullptr, 0);
+  const auto run_on = [](ethosu_driver* driver) {
+    Invocation job("cascade-int8/ethos-u85-256.size.tflite");
+    job.bases[2] = job.bases[1];
+    job.sizes[2] = job.sizes[1];
+    job.invoke(driver);
+    return job.is_right();
+  };
+  ethosu_driver* const implicit = ethosu_reserve_driver();
+  EXPECT_TRUE(run_on(implicit));
+  ethosu_release_driver(implicit);
+  EXPECT_THAT(found(), IsEmpty());
+
+  ethosu_driver own{};
+  ethosu_init(&own, nullptr, nullptr, 0, 1, 1);
+  run_on(&own);
+  ethosu_deinit(&own);
+  EXPECT_THAT(found(), testing::Contains("null_region"));
+}
+
 TEST_F(EthosUDropIn, ReservingWaitsForAnotherThreadButNotForItself) {
   ASSERT_EQ(ethosu_reserve_driver(), &driver);
   EXPECT_EQ(ethosu_reserve_driver(), nullptr);

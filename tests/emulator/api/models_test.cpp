@@ -191,6 +191,20 @@ TEST(Models, WorkAgainAfterACancelAtAnyMoment) {
   }
 }
 
+TEST(Models, ARelocatableBinaryStartsAfreshAfterAFaultWithinABlock) {
+  Bytes file = read_file(fixture("relocatable/short_header.bin"));
+  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  file[text.find("fault:-") + 6] = 'e';
+  Opened opened;
+  ASSERT_EQ(npuemu_model_from_memory(opened.device, file.data(), file.size(), nullptr, &opened.model), NPUEMU_OK);
+  Bytes data(35, 1);
+  const npuemu_input input{data.data(), data.size()};
+  const npuemu_request request{sizeof request, &input, 1};
+  EXPECT_EQ(npuemu_run(opened.model, &request, nullptr), NPUEMU_GUEST_FAULT);
+  data.assign(35, 0);
+  EXPECT_EQ(npuemu_run(opened.model, &request, nullptr), NPUEMU_OK) << npuemu_last_error();
+}
+
 TEST(Models, WorkAgainAfterAFault) {
   Opened opened;
   ASSERT_EQ(npuemu_model_from_file(opened.device, fixture("networks/tosa-scatter/ethos-u85-256.npz").c_str(), nullptr,

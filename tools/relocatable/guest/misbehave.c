@@ -18,6 +18,10 @@ void misbehave(void) {
       start_tripling();
       while (WORD(0x580e8000) >> 31) WORD(0x580e9008) = 0;
       return end_tripling();
+    case 'e':  // faults with an epoch open, unless the input is zeros
+      if (WORD(kSram + kDoubledAt) == 0) return;
+      ++open_epochs;
+      return (void)WORD(0x12345678);
     case 'k':  // reads what the NPU wrote, and keeps it in the data cache
       return (void)WORD(kSram + kDoubledAt);
     case 'o':

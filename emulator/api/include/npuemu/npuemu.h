@@ -102,7 +102,8 @@ typedef struct npuemu_device_options {
 /** `options` may be null. */
 NPUEMU_EXPORT npuemu_status npuemu_device_open(const npuemu_device_options* options, npuemu_device** device);
 
-/** Cancels its tasks, waits for them, and frees them and its models. No other call on the device may be under way. */
+/** Cancels its tasks, waits for them, and frees them and its models. No other call on the device may be under way.
+ * From one of its own operators, it returns at once and the rest follows. In a forked child it does nothing. */
 NPUEMU_EXPORT void npuemu_device_close(npuemu_device* device);
 
 /* CPU operators */
@@ -211,11 +212,11 @@ NPUEMU_EXPORT npuemu_status npuemu_run(npuemu_model* model, const npuemu_request
 NPUEMU_EXPORT npuemu_status npuemu_submit(npuemu_model* model, const npuemu_request* request, npuemu_task* task);
 
 #define NPUEMU_FOREVER UINT64_MAX
-
-/** Returns how the task ended, or NPUEMU_TIMED_OUT. It may be asked again. */
-NPUEMU_EXPORT npuemu_status npuemu_wait(npuemu_device* device, npuemu_task task, uint64_t timeout_ms);
-
 #define NPUEMU_ALL_TASKS UINT64_MAX
+
+/** Returns how the task ended, or NPUEMU_TIMED_OUT. It may be asked again. For all tasks, it only says that they have.
+ */
+NPUEMU_EXPORT npuemu_status npuemu_wait(npuemu_device* device, npuemu_task task, uint64_t timeout_ms);
 
 /** Does not wait. The task ends soon with NPUEMU_CANCELLED, unless it ends otherwise first. */
 NPUEMU_EXPORT npuemu_status npuemu_cancel(npuemu_device* device, npuemu_task task);

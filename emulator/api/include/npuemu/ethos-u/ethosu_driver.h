@@ -50,7 +50,8 @@ int ethosu_init(struct ethosu_driver* drv, void* registers, const void* fast_mem
                 uint32_t secure, uint32_t privileged);
 void ethosu_deinit(struct ethosu_driver* drv);
 
-/** Waits for a driver that is free. If none was initialised, it makes one. Null if the wait could never end. */
+/** Waits for a driver that is free. If none was initialised, it makes one, with a fast memory. It gives up, and returns
+ * null, once this thread has held them all for three seconds with no job. */
 struct ethosu_driver* ethosu_reserve_driver(void);
 /** Abandons a job that is still running. */
 void ethosu_release_driver(struct ethosu_driver* drv);
@@ -73,6 +74,7 @@ int ethosu_soft_reset(struct ethosu_driver* drv);
 int ethosu_request_power(struct ethosu_driver* drv);
 void ethosu_release_power(struct ethosu_driver* drv);
 void ethosu_get_driver_version(struct ethosu_driver_version* version);
+/** Unless the NPU is named, this is that of the last job, and before the first an Ethos-U85-128. */
 void ethosu_get_hw_info(struct ethosu_driver* drv, struct ethosu_hw_info* info);
 /** Does nothing: ethosu_wait takes the interrupt. */
 void ethosu_irq_handler(struct ethosu_driver* drv);

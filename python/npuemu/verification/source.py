@@ -3,17 +3,14 @@
 import copy
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from npuemu.errors import Error, Status, needs_extra
+from npuemu.tensors import Array
 
 # The operand that gives the scale of a node's quantised tensor; the zero point follows it.
 _ONNX_SCALE_OPERAND = {"QuantizeLinear": 1, "DequantizeLinear": 1} | dict.fromkeys(
@@ -52,29 +49,54 @@ class Source:
     inputs: dict[str, Array]  # Zeros of the right shape and type.
     operators: list[Operator]
     quantizations: dict[str, Quantization]
+    outputs: list[str] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)  # Where a tensor's key is not its name.
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
 
 
 def read_source(path: Path) -> Source:
     data = path.read_bytes()
-    return _read_tflite(data) if data[4:8] == b"TFL3" else _read_onnx(data)
+    try:
+        with needs_extra("verify"):
+            return _read_tflite(data) if data[4:8] == b"TFL3" else _read_onnx(data)
+    except Error as error:
+        raise Error(f"{path}: {error}", error.status) from error
+    except Exception as error:  # Each parser has exceptions of its own.
+        raise Error(f"{path}: it is not a .tflite or .onnx model that can be read: {error}") from error
 
 
 def reference_interpreter(model: bytes) -> Any:
+    from ai_edge_litert.interpreter import (  # Each reference is imported only for its models.
+        Interpreter,
+        OpResolverType,
+    )
+
     interpreter = Interpreter(model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
     interpreter.allocate_tensors()
     return interpreter
 
 
 def _read_tflite(data: bytes) -> Source:
+    import flatbuffers
+    from ai_edge_litert import schema_py_generated as schema
+
     model = schema.ModelT.InitFromPackedBuf(data)
+    if any(code.customCode == b"ethos-u" for code in model.operatorCodes or ()):
+        raise Error("it has been compiled already; give the model that Vela was given")
+    if len(model.subgraphs) > 1:
+        raise Error("its control flow or resource variables cannot be run an operator at a time", Status.NOT_MODELLED)
     graph = model.subgraphs[0]
     kinds = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 
     def alone(operator: Any, variables: list[int]) -> bytes:
-        used = [index for index in dict.fromkeys([*operator.inputs, *operator.outputs]) if index >= 0]
+        inner = [] if operator.intermediates is None else operator.intermediates  # An LSTM's scales are in these.
+        used = [index for index in dict.fromkeys([*operator.inputs, *operator.outputs, *inner]) if index >= 0]
         part, subgraph, only = schema.ModelT(), schema.SubGraphT(), copy.copy(operator)
         only.inputs = [used.index(index) if index >= 0 else -1 for index in operator.inputs]
         only.outputs = [used.index(index) for index in operator.outputs]
+        only.intermediates = [used.index(index) for index in inner]
         subgraph.tensors = [copy.copy(graph.tensors[index]) for index in used]
         part.buffers = [schema.BufferT(), *(model.buffers[tensor.buffer] for tensor in subgraph.tensors)]
         for number, tensor in enumerate(subgraph.tensors, 1):
@@ -88,7 +110,12 @@ def _read_tflite(data: bytes) -> Source:
 
     def wrap(operator: Any) -> Operator:
         buffers = {index: model.buffers[graph.tensors[index].buffer].data for index in operator.inputs if index >= 0}
-        variables = [index for index, buffer in buffers.items() if buffer is None or not len(buffer)]
+        # A state tensor starts as zeros, as in the emulator's first inference.
+        variables = [
+            index
+            for index, buffer in buffers.items()
+            if (buffer is None or not len(buffer)) and not graph.tensors[index].isVariable
+        ]
         part = alone(operator, variables)
 
         def run(values: Sequence[Array]) -> list[Array]:
@@ -111,11 +138,13 @@ def _read_tflite(data: bytes) -> Source:
             for tensor in whole.get_tensor_details()
             if tensor["quantization"][0]
         },
+        [str(index) for index in graph.outputs],
+        {str(index): (tensor.name or b"").decode(errors="replace") for index, tensor in enumerate(graph.tensors)},
     )
 
 
 def _read_onnx(data: bytes) -> Source:
-    import onnx  # Only ONNX models need these two packages.
+    import onnx
     import onnxruntime
     from onnx import helper, numpy_helper
 
@@ -136,7 +165,9 @@ def _read_onnx(data: bytes) -> Source:
         part = helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
         return list(onnxruntime.InferenceSession(part.SerializeToString(), options).run(None, feeds))
 
-    source = Source({}, [], {})
+    if not model.graph.node:
+        raise ValueError("it has no operators")
+    source = Source({}, [], {}, [value.name for value in model.graph.output])
     for value in model.graph.input:
         if value.name not in constants:
             tensor = value.type.tensor_type

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
+from npuemu.verification.dumps import Dump
+from npuemu.verification.neural_art import compare_layers
+from npuemu.verification.source import Quantization, read_source
 from tools.difftest import fixture_networks
 from tools.difftest.builder import Builder
-from tools.neural_art.emulator import Dump
-from tools.neural_art.layers import compare_layers
-from tools.neural_art.source import Quantization, read_source
 
 
 @pytest.fixture

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "emulator/runtime/installation.h"
+#include "traces/report/report.h"
+
+namespace npuemu {
+
+/// Runs the first inference of a Device::snapshot again: once to watch its memory, and then with each limit of the
+/// platform lifted in turn. The experiments come in the order of their cycles.
+ReportExtras study(const Installation& snapshot);
+
+}  // namespace npuemu

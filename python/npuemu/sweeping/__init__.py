@@ -1,0 +1,104 @@
+"""Runs networks over a grid of NPUs and platform settings."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from npuemu._native import StrPath
+from npuemu.device import Device
+from npuemu.errors import Error
+from npuemu.sweeping.compiler import Compilation, vela_release
+from npuemu.sweeping.dispatch import Dispatcher
+from npuemu.sweeping.folder import Folder
+from npuemu.sweeping.measurement import FIGURES, Row
+from npuemu.sweeping.output import mark_pareto_front, write_page, write_table
+from npuemu.sweeping.points import Network, Point, Value, digest_of, make_points, release
+from npuemu.sweeping.workers import DaskWorkers, LocalWorkers, Workers
+
+Plan = dict[str, tuple[Point, Compilation | None]]
+
+
+def _listed(given: StrPath | Iterable[StrPath]) -> list[str]:
+    return [str(given)] if isinstance(given, str | os.PathLike) else list(map(str, given))
+
+
+def _refuse_unknown_keys(points: Sequence[Point]) -> None:
+    """A misspelt key would fail every point, but only after all had been compiled."""
+    for key, _ in points[0].settings:
+        complaints = []
+        for npu in ("ethos-u85-256", "neural-art"):
+            try:
+                Device(npu, settings={key: 0}).close()
+            except Error as error:
+                complaints += [str(error)] if "unknown key" in str(error) else []
+        if len(complaints) == 2:
+            raise Error(complaints[0])
+
+
+def _plan(points: Sequence[Point], vela_flags: Sequence[str]) -> Plan:
+    """A point's key holds all that its result depends on, so a changed file or release is measured again."""
+    vela = vela_release() if any(point.network.is_source for point in points) else ""
+    platforms = {point.platform for point in points if point.platform}
+    contents = {name: Path(name).read_bytes() for name in platforms if Path(name).is_file()}
+    plan: Plan = {}
+    for point in points:
+        compilation = Compilation.of(point, vela_flags, vela) if point.network.is_source else None
+        origin = compilation.key if compilation else point.network.digest
+        setup = (point.memory_mode, point.platform, contents.get(point.platform or ""), sorted(point.settings))
+        plan[digest_of(release(), point.network.name, origin, setup)] = point, compilation
+    return plan
+
+
+def _row(point: Point, result: Row) -> Row:
+    blank = dict.fromkeys(FIGURES) | {"pareto": False, "uncalibrated": "", "error": ""}
+    return point.columns() | blank | {name: value for name, value in result.items() if name != "seconds"}
+
+
+def sweep(
+    networks: StrPath | Iterable[StrPath],
+    folder: StrPath,
+    *,
+    npus: str | Iterable[str] = (),
+    memory_modes: str | Iterable[str] = (),
+    platforms: StrPath | Iterable[StrPath] = (),
+    settings: Mapping[str, Iterable[Value]] | None = None,
+    vela_flags: Sequence[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    retry_failed: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Row]:
+    """Returns a row for each point, and writes them to sweep.csv and sweep.html in the folder.
+
+    What the folder already has is not run again. `progress` is told how many points are done, and how many there are.
+    """
+    models = [Network.at(name) for name in dict.fromkeys(_listed(networks))]
+    if _listed(npus) and not any(model.is_source for model in models):
+        raise Error("a compiled network is for one NPU; to sweep NPUs, give the model that Vela was given")
+    values = {key: [given] if isinstance(given, str) else given for key, given in (settings or {}).items()}
+    points = make_points(models, _listed(npus), _listed(memory_modes), _listed(platforms), values)
+    _refuse_unknown_keys(points)
+    plan = _plan(points, vela_flags)
+
+    with contextlib.closing(Folder(Path(folder))) as kept:
+        done = {key for key, row in kept.results.items() if not (retry_failed and "error" in row)}
+        left = {key: entry for key, entry in plan.items() if key not in done}
+        finished = len(plan) - len(left)
+
+        def count(more: int) -> None:
+            nonlocal finished
+            finished += more
+            if progress:
+                progress(finished, len(plan))
+
+        count(0)
+        if left:
+            workers: Workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(jobs)
+            with contextlib.closing(workers):
+                Dispatcher(kept, workers, count).run(left)
+        rows = [_row(point, kept.results[key]) for key, (point, _) in plan.items()]
+        mark_pareto_front(rows)
+        write_table(kept.path / "sweep.csv", rows)
+        write_page(kept.path / "sweep.html", rows, list(points[0].columns()))
+    return rows

@@ -1,0 +1,73 @@
+"""Runs points, in a worker."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from npuemu.device import load
+from npuemu.errors import Error
+from npuemu.profile import Profile
+from npuemu.sweeping.points import Point
+
+Row = dict[str, Any]
+
+FIGURES = ("cycles", "latency_ms", "macs_per_cycle", "sram_bytes", "ext_bytes", "utilisation", "bound", "findings")
+# A few times beyond the published runs that the timing was fitted to.
+_CALIBRATED_UP_TO = {
+    "ext.read_latency_cycles": 4000,
+    "ext.write_latency_cycles": 2000,
+    "sram.read_latency_cycles": 128,
+    "sram.write_latency_cycles": 128,
+}
+_LEAST_BANDWIDTH_SHARE = 0.01
+
+
+def _why_uncalibrated(profile: Profile, changed: Mapping[str, object]) -> str:
+    platform = profile.data["platform"]
+    if profile.npu == "neural-art":
+        return "little of Neural-ART's timing has been checked on a board"
+    reasons = [f"{key} is above {most}" for key, most in _CALIBRATED_UP_TO.items() if platform[key] > most]
+    for port in ("sram", "ext"):
+        period = platform[f"{port}.pulse_on_cycles"] + platform[f"{port}.pulse_off_cycles"]
+        if 0 < platform[f"{port}.bandwidth_cap"] < _LEAST_BANDWIDTH_SHARE * period:
+            reasons.append(f"{port} has under 1% of the bus's bandwidth")
+    if platform["cache.size_bytes"]:
+        reasons.append("no published run has a cache")
+    reasons += [f"{key} makes another NPU" for key in changed if key.startswith("npu.") and key != "npu.clock_hz"]
+    return "; ".join(reasons)
+
+
+def _figures(profile: Profile, point: Point) -> Row:
+    data = profile.data
+    cpu_seconds = profile.counters.get("estimated_cpu_cycles", 0) / data["clocks_hz"].get("cpu", 1)
+    return {
+        "npu": profile.npu,
+        "memory_mode": data["platform"].get("memory_mode"),
+        "platform": data["platform"]["name"],
+        "cycles": profile.cycles,
+        "latency_ms": round(1000 * (profile.seconds + cpu_seconds), 6),
+        "macs_per_cycle": data["macs_per_cycle"],
+        "sram_bytes": data["memory_used_bytes"]["sram"],
+        "ext_bytes": data["memory_used_bytes"]["ext"],
+        "utilisation": round(profile.counters["macs"] / max(profile.cycles * data["macs_per_cycle"], 1), 4),
+        "bound": max(data["stalls"], key=data["stalls"].get),
+        "findings": " ".join(dict.fromkeys(finding.kind for finding in profile.findings)),
+        "uncalibrated": _why_uncalibrated(profile, dict(point.settings)),
+    }
+
+
+def measure(network: bytes | Path, points: Sequence[Point]) -> list[Row]:
+    """A point that fails has an `error` in place of its figures."""
+    rows = []
+    for point in points:
+        start = time.perf_counter()
+        try:
+            with load(
+                network, platform=point.platform, memory_mode=point.memory_mode, settings=dict(point.settings)
+            ) as model:
+                row = _figures(model.run(*model.random_inputs()).profile, point)
+        except Error as error:
+            row = {"error": str(error).removeprefix("the model in memory: ")}
+        rows.append(row | {"seconds": time.perf_counter() - start})
+    return rows

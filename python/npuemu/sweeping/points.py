@@ -1,0 +1,147 @@
+"""The grid of a sweep."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from npuemu import _native
+from npuemu._native import StrPath
+from npuemu.errors import Error, Status
+
+NPUS = (
+    *(f"ethos-u55-{macs}" for macs in (32, 64, 128, 256)),
+    *(f"ethos-u65-{macs}" for macs in (256, 512)),
+    *(f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)),
+)
+MEMORY_MODES = ("Shared_Sram", "Dedicated_Sram", "Sram_Only")
+MAX_POINTS = 1_000_000
+_DEFAULT_NPU = "ethos-u55-128"
+# Vela's name for the operator that holds a command stream, as a FlatBuffer stores a string.
+_COMPILED_MARK = b"\x07\x00\x00\x00ethos-u\x00"
+
+Value = int | str
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    path: Path
+    digest: str
+    is_source: bool
+    is_one_file: bool
+
+    def contents(self) -> bytes | Path:
+        """What a worker is given: the bytes where they are enough, so that it need not see our files."""
+        return self.path.read_bytes() if self.is_one_file else self.path
+
+    @classmethod
+    def at(cls, name: StrPath) -> "Network":
+        path = Path(name).absolute()
+        data = b"" if path.is_dir() else path.read_bytes()
+        # ST's generated C and binaries have their weights beside them.
+        is_whole = data[4:8] in (b"TFL3", b"ET12", b"BP08") or data.startswith(b"PK") or path.suffix == ".tosa"
+        folder = path if path.is_dir() else path.parent
+        others = [] if is_whole else sorted(file for file in folder.iterdir() if file.is_file())
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in others if _may_be_read(file)]
+        is_source = path.suffix == ".tosa" or (data[4:8] == b"TFL3" and _COMPILED_MARK not in data)
+        return cls(str(name), path, digest_of(hashlib.sha256(data).hexdigest(), stamps), is_source, is_whole)
+
+
+def _may_be_read(file: Path) -> bool:
+    return file.suffix.lower() in (".c", ".h", ".hex", ".raw", ".bin")
+
+
+@dataclass(frozen=True)
+class Point:
+    """An `npu` or a `memory_mode` of None is the compiled network's own."""
+
+    network: Network
+    npu: str | None
+    memory_mode: str | None
+    platform: str | None
+    settings: tuple[tuple[str, Value], ...]
+
+    def columns(self) -> dict[str, Any]:
+        named = {
+            "network": self.network.name,
+            "npu": self.npu,
+            "memory_mode": self.memory_mode,
+            "platform": self.platform,
+        }
+        return named | dict(self.settings)
+
+
+def _value(given: Value) -> Value:
+    """So that 64, "0x40" and "6.4e1" are one point."""
+    text = str(given).strip()
+    try:
+        number = int(text, 16) if text.lower().startswith("0x") else float(text)
+    except ValueError:
+        return text
+    return int(number) if math.isfinite(number) and number == int(number) else text
+
+
+def _npus(names: Iterable[str]) -> list[str]:
+    chosen: list[str] = []
+    for name in names:
+        word = "ethos-" + name.strip().lower().removeprefix("ethos-")
+        matches = [npu for npu in NPUS if word in ("ethos-all", npu, npu.rpartition("-")[0])]
+        if not matches:
+            raise Error(f"unknown NPU '{name}'; choose from all, u55, u65, u85, {', '.join(NPUS)}")
+        chosen += matches
+    return list(dict.fromkeys(chosen))
+
+
+def _memory_mode(name: str) -> str:
+    for mode in MEMORY_MODES:
+        if mode.lower() == name.strip().lower():
+            return mode
+    raise Error(f"unknown memory mode '{name}'; choose from {', '.join(MEMORY_MODES)}")
+
+
+def _usual_mode(npu: str) -> str:
+    """As in Arm's published runs."""
+    return "Shared_Sram" if "u55" in npu else "Dedicated_Sram"
+
+
+def make_points(
+    networks: Sequence[Network],
+    npus: Iterable[str],
+    memory_modes: Iterable[str],
+    platforms: Iterable[StrPath],
+    settings: Mapping[str, Iterable[Value]],
+) -> list[Point]:
+    sizes, modes = _npus(npus), list(dict.fromkeys(map(_memory_mode, memory_modes)))
+    places: list[str | None] = [*dict.fromkeys(map(str, platforms))] or [None]
+    axes = [
+        [(key.strip().lower(), value) for value in dict.fromkeys(map(_value, values))]
+        for key, values in settings.items()
+    ]
+    if "memory_mode" in map(str.lower, settings):
+        raise Error("memory modes are an axis of their own, since each needs its own compilation")
+    if not networks or not all(axes):
+        raise Error("a sweep needs at least one network, and one value for each key")
+    count = len(networks) * len(places) * math.prod(len(axis) or 1 for axis in (sizes, modes, *axes))
+    if count > MAX_POINTS:
+        raise Error(f"{count:,} points pass the limit of {MAX_POINTS:,}", Status.LIMIT_REACHED)
+
+    points = []
+    for network in networks:
+        targets: list[tuple[str | None, str | None]] = [(None, mode) for mode in modes] or [(None, None)]
+        if network.is_source:
+            targets = [(npu, mode) for npu in sizes or [_DEFAULT_NPU] for mode in modes or [_usual_mode(npu)]]
+        for (npu, mode), platform, values in itertools.product(targets, places, itertools.product(*axes)):
+            points.append(Point(network, npu, mode, platform, values))
+    return points
+
+
+def release() -> str:
+    return _native.decode(_native.library().npuemu_version())

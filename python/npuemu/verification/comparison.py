@@ -1,0 +1,60 @@
+"""How one of the emulator's tensors differs from the source model's."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from npuemu.tensors import Array
+from npuemu.verification.dumps import Dump
+
+_MOST_STEPS = 65535
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Differences are in steps of the tensor's quantisation, and places are in the source tensor's shape."""
+
+    dump: Dump
+    tensor: str = ""  # The source model's name for it.
+    operators: tuple[str, ...] = ()  # Those that the source model ran to get here from the emulator's tensors.
+    counts: tuple[int, ...] = ()  # How many values differ by 0, 1, 2... steps. Empty if nothing corresponds.
+    tolerance: int = 0
+    worst: tuple[int, ...] = ()
+    extent: tuple[tuple[int, int], ...] = ()  # On each axis, the first and last index of a value past the tolerance.
+    # For several operators with no stored tensor between them: the steps that the source model's own result moves when
+    # those tensors are rounded differently.
+    sensitivity: int | None = None
+
+    @property
+    def steps(self) -> int:
+        return len(self.counts) - 1
+
+    @property
+    def wrong(self) -> int:
+        """How many values are past the tolerance."""
+        return sum(self.counts[self.tolerance + 1 :])
+
+    @property
+    def agrees(self) -> bool:
+        return 0 <= self.steps <= self.tolerance
+
+    @property
+    def diverges(self) -> bool:
+        """Whether it differs by more than the tolerance, and more than rounding between fused operators explains."""
+        return self.steps > self.tolerance + 2 * (self.sensitivity or 0)
+
+    def with_sensitivity(self, steps: float) -> Self:
+        return dataclasses.replace(self, sensitivity=math.ceil(steps - 1e-6))
+
+
+def compare_values(dump: Dump, tensor: str, operators: tuple[str, ...], errors: Array, tolerance: int) -> Comparison:
+    steps = np.rint(np.fmin(np.abs(np.atleast_1d(errors)), _MOST_STEPS)).astype(int)
+    counts = tuple(np.bincount(steps.ravel(), minlength=1).tolist())
+    if len(counts) <= tolerance + 1:
+        return Comparison(dump, tensor, operators, counts, tolerance)
+    worst = tuple(map(int, np.unravel_index(steps.argmax(), steps.shape)))
+    extent = tuple((int(axis.min()), int(axis.max())) for axis in np.nonzero(steps > tolerance))
+    return Comparison(dump, tensor, operators, counts, tolerance, worst, extent)

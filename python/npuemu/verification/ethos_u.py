@@ -1,0 +1,131 @@
+"""Pairs an Ethos-U run's tensors with the source model's.
+
+A compiled file keeps no names or scales for them, so a tensor is known by its values. One that equals nothing is either
+wrong or the compiler's own. It is wrong if the next tensor follows from it, taken as one of the source model's.
+"""
+
+import importlib.metadata
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from npuemu.errors import Error
+from npuemu.tensors import Array
+from npuemu.verification.comparison import Comparison, compare_values
+from npuemu.verification.dumps import Dump
+from npuemu.verification.evaluator import Evaluator
+from npuemu.verification.source import Source
+
+# Steps by which a right result may differ from LiteRT's: docs/verify.md.
+_EXCEPTIONS = {"EXP": 1, "UNIDIRECTIONAL_SEQUENCE_LSTM": 2}
+_EXCEPTIONS_OF_LITERT_2 = {"FULLY_CONNECTED": 1, "MUL": 1, "LEAKY_RELU": 1}
+_SUSPECTS_TRIED, _GUESSES_TRIED = 4, 3
+# A tensor that nothing later depends on is wrong, not the compiler's own, if this much of it is right.
+_NEARLY_RIGHT = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairing:
+    name: str
+    values: Array  # The dump's, in the source tensor's type and shape.
+    comparison: Comparison
+
+    @property
+    def share_right(self) -> float:
+        return 1 - self.comparison.wrong / max(self.values.size, 1)
+
+
+class _Matcher:
+    def __init__(self, source: Source, tolerance: int | None) -> None:
+        self.evaluator = Evaluator(source)
+        self.tolerance = tolerance
+        is_later = int(importlib.metadata.version("ai-edge-litert").split(".")[0]) >= 2
+        self.exceptions = _EXCEPTIONS | (_EXCEPTIONS_OF_LITERT_2 if is_later else {})
+        self.comparisons: list[Comparison] = []
+        self.suspects: list[list[_Pairing]] = []  # For each dump that equals nothing, what it might be.
+
+    def pair(self, evaluator: Evaluator, dump: Dump, name: str, run: tuple[str, ...]) -> _Pairing | None:
+        expected = evaluator.value(name)
+        if expected.size != dump.values.size or expected.itemsize != dump.values.itemsize:
+            return None
+        stored = np.ascontiguousarray(dump.values).reshape(expected.shape)
+        values = stored != 0 if expected.dtype.kind == "b" else stored.view(expected.dtype)
+        errors = values.astype(float) - expected
+        if expected.dtype.kind == "f":
+            errors *= 255 / (np.ptp(expected) or 1)
+        excepted = max((self.exceptions.get(kind, 0) for kind in run), default=0)
+        tolerance = excepted if self.tolerance is None else self.tolerance
+        comparison = compare_values(dump, evaluator.source.label(name), run, errors, tolerance)
+        if not comparison.agrees and self.tolerance is None and not self.exceptions.keys().isdisjoint(run[:-1]):
+            comparison = comparison.with_sensitivity(evaluator.sensitivity(name))
+        return _Pairing(name, values, comparison)
+
+    def candidates(self, evaluator: Evaluator, dump: Dump, output: str | None) -> list[_Pairing]:
+        """The best first."""
+        reach = evaluator.within_reach() if output is None else {output: evaluator.within_reach(math.inf)[output]}
+        pairings = (self.pair(evaluator, dump, name, run) for name, run in reach.items())
+        found = (pairing for pairing in pairings if pairing)
+        return sorted(found, key=lambda one: (one.comparison.diverges, -one.comparison.counts[0]))
+
+    def accept(self, pairing: _Pairing) -> None:
+        if pairing.name not in self.evaluator.replaced:
+            self.comparisons.append(pairing.comparison)
+            self.evaluator.replace(pairing.name, pairing.values)
+
+    def open_guesses(self, guesses: Iterable[_Pairing]) -> list[_Pairing]:
+        return [guess for guess in guesses if guess.name not in self.evaluator.replaced]
+
+    def convict(self, dump: Dump, output: str | None) -> bool:
+        """Looks for an earlier tensor from which this one follows."""
+        for guesses in self.suspects[-_SUSPECTS_TRIED:]:
+            for guess in self.open_guesses(guesses):
+                supposed = self.evaluator.fork()
+                supposed.replace(guess.name, guess.values)
+                following = next(iter(self.candidates(supposed, dump, output)), None)
+                if following and not following.comparison.diverges and (output or following.comparison.operators):
+                    self.accept(guess)
+                    self.accept(following)
+                    return True
+        return False
+
+    def add(self, dump: Dump, output: str | None = None) -> None:
+        candidates = self.candidates(self.evaluator, dump, output)
+        if candidates and not candidates[0].comparison.diverges:
+            self.accept(candidates[0])
+        elif self.convict(dump, output):
+            return
+        elif output is None:
+            self.suspects += [self.open_guesses(candidates)[:_GUESSES_TRIED]] if candidates else []
+        elif candidates:
+            self.comparisons.append(candidates[0].comparison)
+        else:
+            raise Error(f"the output {dump.name} does not have the size and type of the source model's")
+
+    def finish(self) -> list[Comparison]:
+        for guesses in self.suspects:
+            if guesses and guesses[0].name not in self.evaluator.replaced:
+                values = guesses[0].values
+                # So much would be right by chance, in a tensor that is mostly one value.
+                by_chance = np.unique(values, return_counts=True)[1].max() / values.size
+                if guesses[0].share_right > max(_NEARLY_RIGHT, (1 + by_chance) / 2):
+                    self.comparisons.append(guesses[0].comparison)
+        return self.comparisons
+
+
+def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int | None = None) -> list[Comparison]:
+    matcher = _Matcher(source, tolerance)
+    inputs, outputs = ([dump for dump in dumps if dump.unit == unit] for unit in ("input", "output"))
+    if len(outputs) != len(source.outputs):
+        raise Error(f"the compiled network has {len(outputs)} outputs, and the source model {len(source.outputs)}")
+    for (name, zeros), dump in zip(source.inputs.items(), inputs, strict=True):
+        if dump.values.itemsize != zeros.itemsize:
+            raise Error(f"the input {dump.name} is {dump.values.dtype}, and the source model's {zeros.dtype}")
+        matcher.evaluator.replace(name, dump.values.view(zeros.dtype))
+    for dump in dumps:
+        if dump.layer is not None:
+            matcher.add(dump)
+    for name, dump in zip(source.outputs, outputs, strict=True):
+        matcher.add(dump, name)
+    return sorted(matcher.finish(), key=lambda comparison: dumps.index(comparison.dump))

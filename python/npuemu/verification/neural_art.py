@@ -1,0 +1,96 @@
+"""Pairs a Neural-ART run's tensors with the source model's.
+
+The compiler renames, fuses and transposes, so tensors are paired by size, scale and values.
+"""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from npuemu.tensors import Array
+from npuemu.verification.comparison import Comparison, compare_values
+from npuemu.verification.dumps import Dump
+from npuemu.verification.evaluator import Evaluator
+from npuemu.verification.source import REAL, Source
+
+LIMIT_STEPS = 2
+_SAMPLES = 4096
+# What the compiler appends to the name of a tensor that it stores again in another order.
+_COPY_SUFFIX = re.compile(r"(_cp_in_\d+|_inserted_(in|out)\d+)+$")
+# The names of tensors from the steps into which the compiler splits a layer.
+_COMPILERS_OWN = re.compile(r"_(decomposed|expansion|expanded|inserted)_|_(clip|mul|relu)_x|bn_mul|^____")
+
+
+def _arrangements(values: Array, shape: tuple[int, ...]) -> Iterator[Array]:
+    """Views of the values whose flat order might be that of a tensor of this shape."""
+    values = values.squeeze()
+    yield from map(values.transpose, itertools.permutations(range(values.ndim)))
+    sizes = [size for size in shape if size > 1]
+    for order in itertools.permutations(range(len(sizes))):
+        yield values.reshape([sizes[axis] for axis in order]).transpose(np.argsort(order))
+
+
+def _compare(evaluator: Evaluator, dump: Dump, tolerance: int) -> tuple[Comparison, str, Array]:
+    """With the name of the nearest source tensor, if there is one, and the dump's real values in its order."""
+    quantizations = evaluator.source.quantizations
+    real = (dump.quantization or REAL).to_real(dump.values)
+    random = np.random.default_rng(0)
+    sample = random.integers(real.size, size=_SAMPLES)
+    candidates = []
+    for name, run in evaluator.within_reach().items():
+        quantization = quantizations.get(name, REAL)
+        is_input = name in evaluator.source.inputs
+        if not is_input and not math.isclose(quantization.scale, (dump.quantization or REAL).scale, rel_tol=1e-4):
+            continue
+        expected = evaluator.value(name)
+        if expected.size == real.size:
+            wanted = quantization.to_real(expected.flat[sample])
+            for view in _arrangements(real, expected.shape):
+                candidates.append((np.abs(view.flat[sample] - wanted).mean(), name, run, view))
+    if not candidates:
+        return Comparison(dump), "", real
+
+    _, name, run, view = min(candidates, key=lambda candidate: (candidate[0], len(candidate[2])))
+    quantization = quantizations.get(name, REAL)
+    expected = quantization.to_real(evaluator.value(name))
+    # A float tensor is given the step that eight bits would have.
+    step = dump.quantization.scale if dump.quantization else float(np.ptp(expected) or 1) / 255
+    comparison = compare_values(
+        dump, evaluator.source.label(name), run, (view.reshape(expected.shape) - expected) / step, tolerance
+    )
+    if len(run) > 1 and not comparison.agrees:
+        comparison = comparison.with_sensitivity(evaluator.sensitivity(name) * quantization.scale / step)
+    return comparison, name, view
+
+
+def _is_partial(dump: Dump) -> bool:
+    """Whether it has no scale, or is a wide fixed-point result from the middle of a layer."""
+    if dump.quantization in (None, REAL):
+        return dump.values.dtype.kind != "f"
+    return dump.values.itemsize > 1 and math.log2((dump.quantization or REAL).scale).is_integer()
+
+
+def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int = LIMIT_STEPS) -> list[Comparison]:
+    """What only the compiler's graph has is left out, and so is judged by the next tensor that both have."""
+    evaluator = Evaluator(source)
+    for (name, zeros), dump in zip(source.inputs.items(), dumps, strict=False):
+        real = (dump.quantization or REAL).to_real(dump.values)
+        views = _arrangements(real, zeros.shape)
+        evaluator.replace_real(name, next((view for view in views if view.shape == zeros.squeeze().shape), real))
+
+    comparisons, seen = [], set()
+    for dump in dumps[len(source.inputs) :]:
+        original = _COPY_SUFFIX.sub("", dump.name)
+        if original in seen or _is_partial(dump):
+            continue
+        comparison, name, real = _compare(evaluator, dump, tolerance)
+        if not comparison.agrees and (_COMPILERS_OWN.search(dump.name) or dump.values.itemsize == 2):
+            continue
+        seen.add(original)
+        comparisons.append(comparison)
+        if name and name not in evaluator.replaced:
+            evaluator.replace_real(name, real)
+    return comparisons

@@ -1,0 +1,138 @@
+import csv
+import json
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+import npuemu
+from npuemu.sweeping.output import mark_pareto_front
+from tools.difftest import vela
+
+ROOT = Path(__file__).parents[2]
+DIGITS = ROOT / "models" / "examples" / "digits"
+COMPILED = DIGITS / "digits_vela.tflite"
+LATENCY = "ext.read_latency_cycles"
+
+pytestmark = pytest.mark.usefixtures("built")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "npuemu", "sweep", *map(str, arguments)]
+
+
+def journal_of(folder):
+    return [json.loads(line)["key"] for line in (folder / "journal.jsonl").read_text().splitlines()]
+
+
+def test_figures_equal_single_runs_and_compilations_are_shared(built, tmp_path, open_page):
+    source = DIGITS / "digits.tflite"
+    arguments = command(source, "--npu=u55-32,u85-256", f"--set={LATENCY}=16,0x100,9000", "-o", tmp_path)
+    subprocess.run(arguments, check=True, cwd=ROOT / "python")
+    with (tmp_path / "sweep.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 6 and len(list((tmp_path / "compiled").iterdir())) == 2
+    for row in rows:
+        system = "Ethos_U55_High_End_Embedded" if "u55" in row["npu"] else "Ethos_U85_SYS_DRAM_Low"
+        mode = "Shared_Sram" if "u55" in row["npu"] else "Dedicated_Sram_384KB"
+        target = vela.Target(
+            row["npu"], flags=("--config=Arm/vela.ini", f"--system-config={system}", f"--memory-mode={mode}")
+        )
+        single = [built / "npuemu", "run", vela.compile_model(source.read_bytes(), target), "--profile=p.json", "-q"]
+        subprocess.run([*single, f"--set={LATENCY}={row[LATENCY]}", f"--memory-mode={mode}"], cwd=tmp_path, check=True)
+        assert int(row["cycles"]) == json.loads((tmp_path / "p.json").read_text())["counters"]["npu_active_cycles"]
+        assert bool(row["uncalibrated"]) == (row[LATENCY] == "9000")
+
+    page = open_page(tmp_path / "sweep.html")
+    assert page.locator(".curves svg").count() == 2
+    assert page.locator(".front circle[r='5']").count() == 2 * sum(row["pareto"] == "True" for row in rows)
+
+
+def test_a_failed_point_is_recorded_and_names_stay_text(tmp_path, monkeypatch, open_page):
+    name = '=A1"<img src=x>\n.tflite'
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(COMPILED, name)
+    Path("broken.tflite").write_bytes((DIGITS / "digits.tflite").read_bytes()[:2000])
+    rows = npuemu.sweep([name, "broken.tflite"], "out", settings={"cache.size_bytes": [0, 100]})
+    assert [bool(row["cycles"]) for row in rows] == [True, False, False, False]
+    assert "power of two" in rows[1]["error"] and "Vela failed" in rows[2]["error"]
+    with Path("out/sweep.csv").open(newline="") as file:
+        assert next(csv.DictReader(file))["network"] == "'" + name
+    page = open_page(tmp_path / "out" / "sweep.html")
+    assert page.locator(".network h2").text_content() == name
+
+
+def test_mistakes_are_refused_before_anything_runs(tmp_path):
+    for options, cause in (
+        ({"settings": {"ext.latency": [1]}}, "unknown key"),
+        ({"npus": "u55"}, "for one NPU"),
+        ({"memory_modes": "Flash"}, "unknown memory mode"),
+        ({"settings": {LATENCY: range(2000), "sram.max_reads": range(1000)}}, "limit"),
+    ):
+        with pytest.raises(npuemu.Error, match=cause):
+            npuemu.sweep(COMPILED, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_killed_sweep_resumes_with_nothing_lost_or_repeated(tmp_path):
+    arguments = command(COMPILED, f"--set={LATENCY}=1:400:1", "-q", "-o", tmp_path)
+    journal = tmp_path / "journal.jsonl"
+    with subprocess.Popen(arguments, cwd=ROOT / "python") as process:
+        while process.poll() is None and not (journal.exists() and journal.read_text().count("\n") > 10):
+            time.sleep(0.005)
+        process.kill()
+    before = journal.read_text().rpartition("\n")[0] + "\n"
+    assert before.count("\n") < 400
+    journal.write_text(before + '{"key": "cut sho')
+    subprocess.run(arguments, cwd=ROOT / "python", check=True)
+    assert journal.read_text().startswith(before)
+    assert len(journal_of(tmp_path)) == len(set(journal_of(tmp_path))) == 400
+
+
+def kill_midway(pid_of):
+    pids = []
+
+    def progress(done, _total):
+        if done > 10 and not pids:
+            pids.append(pid_of())
+            os.kill(pids[0], signal.SIGKILL)
+
+    return progress, pids
+
+
+def test_local_processes_and_dask_give_one_table_even_if_a_worker_is_killed(tmp_path):
+    settings = {LATENCY: range(200)}
+    npuemu.sweep(COMPILED, tmp_path / "plain", settings=settings)
+    progress, killed = kill_midway(lambda: multiprocessing.active_children()[0].pid)
+    npuemu.sweep(COMPILED, tmp_path / "local", settings=settings, progress=progress)
+    assert killed
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        progress, killed = kill_midway(lambda: cluster.workers[0].pid)
+        npuemu.sweep(
+            COMPILED, tmp_path / "dask", settings=settings, scheduler=cluster.scheduler_address, progress=progress
+        )
+    assert killed
+    tables = {(tmp_path / name / "sweep.csv").read_text() for name in ("plain", "local", "dask")}
+    assert len(tables) == 1
+
+
+def test_the_pareto_front_leaves_out_what_is_beaten_or_does_not_fit():
+    costs = [
+        (1, 256, 100, ""),
+        (2, 128, 100, ""),
+        (2, 128, 100, ""),
+        (2, 256, 100, ""),
+        (3, 256, 50, ""),
+        (0, 32, 1, "does_not_fit"),
+    ]
+    names = ("latency_ms", "macs_per_cycle", "sram_bytes", "findings")
+    rows = [dict(zip(names, values, strict=True), network="n", error="", pareto=False) for values in costs]
+    mark_pareto_front(rows)
+    assert [row["pareto"] for row in rows] == [True, True, True, False, True, False]

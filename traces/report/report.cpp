@@ -1,0 +1,89 @@
+#include "traces/report/report.h"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <sstream>
+
+#include "traces/json_text.h"
+#include "traces/profile_json.h"
+#include "traces/viewers/rates.h"
+
+namespace npuemu {
+namespace {
+
+#include "page_parts.inc"
+
+/// Past this, the page shows the rest of the run by layer only.
+constexpr size_t kMaxCommands = 100'000;
+
+/// In a script element, only a '<' can start anything that ends it.
+std::string for_script(std::string json) {
+  boost::replace_all(json, "<", "\\u003c");
+  return json;
+}
+
+}  // namespace
+
+struct Report::Kept {
+  std::string title;
+  Profile profile;
+  size_t commands = 0;
+  /// Flat lists: start, end and layer for each slice; time and value for each sample.
+  std::array<std::vector<uint64_t>, kEngineNames.size() + 1> tracks;
+  std::array<std::vector<double>, kRateNames.size()> samples;
+  Rates rates{profile.run->beat_bytes, [this](size_t rate, Cycle time, double value) {
+                samples[rate].insert(samples[rate].end(), {static_cast<double>(time), value});
+              }};
+
+  bool is_open() const { return profile.inferences == 0; }
+};
+
+Report::Report(std::string title, const RunDescription& run)
+    : kept_(new Kept{std::move(title), {.run = &run, .keeps_each_inference = true}}) {}
+
+Report::~Report() = default;
+
+void Report::command_done(const CommandEvent& command, const Cost& cost) {
+  if (!kept_->is_open() || ++kept_->commands > kMaxCommands) return;
+  for (size_t engine = 0; engine < cost.engines.size(); ++engine) {
+    const Activity& activity = cost.engines[engine];
+    std::vector<uint64_t>& track = kept_->tracks[engine];
+    if (activity.end != activity.start) track.insert(track.end(), {activity.start, activity.end, command.layer});
+  }
+  kept_->rates.add(cost);
+}
+
+void Report::cpu_work_done(size_t layer, const CpuWork& work) {
+  if (kept_->is_open()) kept_->tracks.back().insert(kept_->tracks.back().end(), {work.start, work.end, layer});
+}
+
+void Report::inference_done(const std::vector<LayerCost>& layers) {
+  if (kept_->is_open()) kept_->profile.add(layers);
+}
+
+void Report::write(std::span<const Finding> findings, const ReportExtras& extras, std::ostream& out) {
+  kept_->rates.flush();
+  kept_->profile.findings.assign(findings.begin(), findings.end());
+  std::ostringstream profile;
+  write_profile_json(kept_->profile, profile);
+
+  Json data{{"title", kept_->title},
+            {"macs_per_cycle", kept_->profile.run->macs_per_cycle},
+            {"is_cut_short", kept_->commands > kMaxCommands},
+            {"experiments", Json::array()},
+            {"live_bytes", Json::array()},
+            {"peak_bytes_per_cycle", {extras.peak_bytes_per_cycle[0], extras.peak_bytes_per_cycle[1]}}};
+  for (size_t n = 0; n < kept_->tracks.size(); ++n)
+    data["tracks"][n < kEngineNames.size() ? kEngineNames[n] : "cpu"] = kept_->tracks[n];
+  for (size_t n = 0; n < kRateNames.size(); ++n) data["rates"][kRateNames[n]] = kept_->samples[n];
+  for (const auto& [title, options, cycles] : extras.experiments) {
+    data["experiments"].push_back({{"title", title}, {"options", options}, {"cycles", cycles}});
+  }
+  for (const auto& bytes : extras.live_bytes) data["live_bytes"].push_back({bytes[Port::sram], bytes[Port::ext]});
+
+  out << fmt::format(
+      page_html, fmt::arg("style", page_css),
+      fmt::arg("data", for_script(fmt::format(R"({{"profile":{},"run":{}}})", profile.str(), json_text(data)))),
+      fmt::arg("script", fmt::format("{}\n{}\n{}", charts_js, timeline_js, report_js)));
+}
+
+}  // namespace npuemu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <iosfwd>
+#include <memory>
+#include <span>
+
+#include "traces/trace_sink.h"
+
+namespace npuemu {
+
+/// A run with one limit of the platform lifted.
+struct Experiment {
+  std::string title;
+  std::string options;  ///< That repeat it on the command line.
+  Cycle cycles = 0;
+};
+
+/// What a report shows that a run does not tell by itself.
+struct ReportExtras {
+  std::vector<Experiment> experiments;
+  std::vector<EnumArray<Port, uint64_t, kPortNames.size()>> live_bytes;  ///< For each layer.
+  EnumArray<Port, double, kPortNames.size()> peak_bytes_per_cycle{};
+};
+
+/// Keeps the first inference of a run, and makes a page of it that needs no other file.
+class Report final : public TraceSink {
+ public:
+  /// The description must outlive it.
+  Report(std::string title, const RunDescription& run);
+  ~Report() override;
+
+  /// `findings` are those of all inferences.
+  void write(std::span<const Finding> findings, const ReportExtras& extras, std::ostream& out);
+
+ private:
+  void command_done(const CommandEvent& command, const Cost& cost) override;
+  void cpu_work_done(size_t layer, const CpuWork& work) override;
+  void inference_done(const std::vector<LayerCost>& layers) override;
+
+  struct Kept;
+  std::unique_ptr<Kept> kept_;
+};
+
+}  // namespace npuemu

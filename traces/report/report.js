@@ -1,0 +1,143 @@
+const {profile, run} = data;
+const layers = profile.layers.map((layer, index) => ({...layer, index}));
+const total = profile.counters.npu_active_cycles;
+const CAUSES = {
+  mac: "multiplying", output_unit: "scaling and elementwise", weight_fetch: "waiting for weights",
+  weight_decode: "decoding weights", input: "waiting for inputs", output: "writing results", dma_wait: "waiting for a DMA",
+  block_dependency: "waiting for the last layer", command_fetch: "fetching commands",
+};
+const colourOf = cause => PALETTE[Object.keys(CAUSES).indexOf(cause)] ?? "#8a8f98";
+const bytesOf = (layer, port) => (layer.traffic[`${port}_read_bytes`] ?? 0) + (layer.traffic[`${port}_write_bytes`] ?? 0);
+const hitRate = (hits, misses) => hits + misses ? hits / (hits + misses) : null;
+const describe = layer => `${layer.name} (${layer.kind})\n${whole(layer.cycles)} cycles, ${CAUSES[layer.bound] ?? "not timed"}`;
+const groups = (flat, size) => Array.from({length: flat.length / size}, (_, n) => flat.slice(n * size, (n + 1) * size));
+
+const stallBar = (stalls, scale) => html("div", {class: "bar"},
+    Object.entries(stalls).filter(([, cycles]) => cycles).map(([cause, cycles]) => html("span", {
+      style: `width:${100 * cycles / scale}%;background:${colourOf(cause)}`,
+      ...tipped(() => `${CAUSES[cause]} (${cause}): ${whole(cycles)} cycles`)})));
+
+function summary() {
+  const {counters, clocks_hz: clocks, memory_used_bytes: used, platform} = profile;
+  const milliseconds = (cycles, hertz) => `${(1e3 * cycles / hertz).toPrecision(3)} ms`;
+  const hits = hitRate(counters.cache_read_hits, counters.cache_read_misses);
+  document.title = `${run.title}: npuemu`;
+  return html("header", {}, html("h1", {}, run.title),
+      note([`${profile.npu} on ${platform.name} at ${clocks.npu / 1e6} MHz`, platform.memory_mode].filter(Boolean).join(", ")),
+      html("div", {class: "cards"},
+          card(milliseconds(total, clocks.npu), `${whole(total)} NPU cycles`),
+          clocks.cpu ? card(milliseconds(counters.estimated_cpu_cycles, clocks.cpu), "on the CPU, estimated") : [],
+          card(percent(counters.macs / (total * run.macs_per_cycle) || 0), `utilisation, ${brief(counters.macs)} MACs`),
+          card(`${brief(used.sram)}B`, `of SRAM, and ${brief(used.ext)}B external`),
+          card(`${brief(sum(layers.map(layer => bytesOf(layer, "ext"))))}B`, "of external traffic"),
+          hits === null ? [] : card(percent(hits), "of cached reads hit")),
+      stallBar(profile.stalls, total),
+      legend(Object.entries(profile.stalls).filter(([, cycles]) => cycles)
+          .map(([cause, cycles]) => [`${CAUSES[cause]} ${percent(cycles / total)}`, colourOf(cause)])));
+}
+
+function findings() {
+  if (!profile.findings.length) return section("findings", "Findings", note("None."));
+  return section("findings", "Findings", profile.findings.map(finding => html("div", {class: "finding"},
+      html("b", {}, finding.kind), ": ", finding.message, note(`Usual cause: ${finding.usual_cause}.`))));
+}
+
+function savings() {
+  const gains = run.experiments.filter(experiment => experiment.cycles < total).slice(0, 3);
+  const computing = (profile.stalls.mac + profile.stalls.output_unit) / total;
+  return section("savings", "What would save most",
+      html("div", {class: "cards"}, gains.map(({title, options, cycles}) => card(`−${percent(1 - cycles / total)}`,
+          `${title}: ${whole(cycles)} cycles`, html("code", {}, options)))),
+      note(gains.length ? `Measured by running again with that one limit lifted, out of ${run.experiments.length} tried. Savings do not add up.`
+                        : "No change of the platform that was tried saves anything."),
+      computing > 0.5 ? note(`${percent(computing)} of the time is arithmetic, which takes a larger NPU or another network to shorten; npuemu sweep compiles for each size.`) : []);
+}
+
+/** Spreads layers over as many rows as keep them from overlapping, up to a few. */
+function layerRows() {
+  const rows = [];
+  for (const layer of layers.filter(each => each.end_cycle > each.start_cycle).sort((a, b) => a.start_cycle - b.start_cycle)) {
+    let row = rows.find(each => each.slices.at(-1)[1] <= layer.start_cycle);
+    if (!row && rows.length < 8) rows.push(row = {name: rows.length ? "" : "layers", slices: []});
+    (row ?? rows.at(-1)).slices.push([layer.start_cycle, layer.end_cycle, layer.index]);
+  }
+  return rows;
+}
+
+/** Steps that follow the highest value of the layers that are under way. */
+function byLayer(valueOf) {
+  const timed = layers.filter(layer => layer.end_cycle > layer.start_cycle && valueOf(layer) !== null);
+  const edges = timed.flatMap(layer => [[layer.start_cycle, layer], [layer.end_cycle, layer]]).sort((a, b) => a[0] - b[0]);
+  const active = new Set();
+  return edges.map(([time, layer]) => {
+    if (!active.delete(layer)) active.add(layer);
+    return [time, Math.max(most([...active].map(valueOf)), 0)];
+  });
+}
+
+function timeRows() {
+  const series = (name, steps, n) => ({name, steps, colour: PALETTE[2 * n]});
+  const engines = Object.entries(run.tracks).map(([name, flat]) => ({name, slices: groups(flat, 3)}));
+  const bandwidth = ["sram", "ext"].map(port => ({name: `${port} bytes a cycle`, series: ["read", "write"].map(
+      (way, n) => series(way, groups(run.rates[`${port}_${way}_bytes_per_cycle`], 2), n))}));
+  const memory = {name: "live bytes", series: ["sram", "ext"].map(
+      (port, n) => series(port, byLayer(layer => run.live_bytes[layer.index]?.[n] ?? null), n))};
+  const cache = {name: "cache hit rate", series: [series("hits", byLayer(layer => hitRate(layer.cache_hits, layer.cache_misses)), 0)]};
+  return [...layerRows(), ...engines, ...bandwidth, memory, cache]
+      .filter(row => row.slices?.length || row.series?.some(each => each.steps.length));
+}
+
+function roofline() {
+  const busy = layers.filter(layer => layer.macs && layer.cycles);
+  const one = (port, n) => {
+    const points = busy.filter(layer => bytesOf(layer, port));
+    if (!points.length) return [];
+    const peak = run.peak_bytes_per_cycle[n], ridge = run.macs_per_cycle / peak;
+    const intensity = layer => layer.macs / bytesOf(layer, port), speed = layer => layer.macs / layer.cycles;
+    return chart({label: `MACs for each byte of ${port} traffic (roof: ${brief(peak)} bytes a cycle)`, log: true, values: [ridge / 2, ridge * 2, ...points.map(intensity)]},
+        {label: "MACs a cycle", log: true, values: [run.macs_per_cycle, run.macs_per_cycle / 4, ...points.map(speed)]}, (x, y) => {
+          const first = Math.max(x.range[0], y.range[0] / peak);
+          const roof = [first, ridge, x.range[1]].map(at => [x.at(at), y.at(Math.min(at * peak, run.macs_per_cycle))]);
+          return [polyline(roof, "var(--ink)"), ...points.map(layer => svg("circle", {
+            cx: x.at(intensity(layer)), cy: y.at(speed(layer)), r: 3 + 14 * Math.sqrt(layer.cycles / total),
+            fill: colourOf(layer.bound), opacity: 0.75, ...tipped(() => describe(layer))}))];
+        });
+  };
+  if (!busy.length) return [];
+  return section("roofline", "Roofline", note("A circle is a layer, sized by its cycles. One whose traffic overlaps other layers' time can lie above a roof."),
+                 html("div", {class: "charts"}, ["sram", "ext"].flatMap(one)));
+}
+
+function layerTable(onRow) {
+  const longest = most(layers.map(layer => layer.cycles)) || 1;
+  const number = (title, value, format = whole) => ({title, value, show: layer => value(layer) === null ? "" : format(value(layer))});
+  return table(layers, [
+    number("#", layer => layer.index),
+    {title: "layer", value: layer => layer.name},
+    {title: "kind", value: layer => layer.kind},
+    {title: "output", value: layer => layer.output_shape.join("×")},
+    number("cycles", layer => layer.cycles),
+    {title: "by cause", isText: true, value: layer => layer.bound, show: layer => stallBar(layer.stalls, longest)},
+    number("MACs", layer => layer.macs, brief),
+    number("utilisation", layer => layer.macs ? layer.utilisation : null, percent),
+    number("sram bytes", layer => bytesOf(layer, "sram"), brief),
+    number("ext bytes", layer => bytesOf(layer, "ext"), brief),
+    ..."cache_read_hits" in profile.counters ? [number("cache hits", layer => hitRate(layer.cache_hits, layer.cache_misses), percent)] : [],
+  ], onRow);
+}
+
+const view = timeline(timeRows(), Math.max(most(layers.map(layer => layer.end_cycle)), 20), {
+  colourOf: index => colourOf(layers[index].bound) + (index % 2 ? "99" : "cc"),
+  nameOf: index => layers[index].name,
+  describe: index => describe(layers[index]),
+});
+fill(main, {}, [summary(), savings(), findings(),
+  section("timeline", "Timeline",
+      note("In NPU cycles, coloured by each layer's largest cause. Scroll to zoom, drag to move, double-click for all. Blue lines are reads or SRAM, and red ones writes or external memory."),
+      run.is_cut_short ? note("The engines and bandwidth are shown for the first 100,000 commands only.") : [], view.canvas),
+  section("layers", "Layers", note("Click a heading to sort, or a row to see it on the timeline."), layerTable(layer => {
+    const margin = (layer.end_cycle - layer.start_cycle) / 4;
+    view.show(layer.start_cycle - margin, layer.end_cycle + margin);
+    view.canvas.scrollIntoView({block: "nearest"});
+  })),
+  roofline()]);

@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "traces/viewers/formats.h"
+
+namespace npuemu {
+namespace {
+
+/// A spreadsheet takes a cell that starts like a formula for one, even in quotes, unless an apostrophe comes first.
+std::string csv_text(std::string_view text) {
+  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+class CsvWriter final : public TraceSink {
+ public:
+  explicit CsvWriter(const TraceTarget& target) : target_(target) {
+    target.out << fmt::format(
+        "event,inference,layer,name,kind,address,start_cycle,end_cycle,cycles,macs,bound,{},"
+        "sram_read_bytes,sram_write_bytes,ext_read_bytes,ext_write_bytes\r\n",
+        fmt::join(kCauseNames, ","));
+  }
+
+ private:
+  struct Row {
+    std::string_view event;
+    std::optional<size_t> layer;
+    std::string_view kind;
+    uint64_t address;
+    bool has_macs = false;
+  };
+
+  bool wants_bursts() const override { return target_.level == TraceLevel::bursts; }
+
+  void burst_sent(const BurstEvent& burst) override {
+    LayerCost cost;
+    cost.start = burst.accepted;
+    cost.end = burst.done;
+    Traffic& traffic = cost.traffic[burst.port];
+    (burst.write ? traffic.write : traffic.read).beats = burst.bytes / target_.run.beat_bytes;
+    write({"burst", std::nullopt, burst.write ? "write" : "read", burst.address}, cost);
+  }
+
+  void command_done(const CommandEvent& command, const Cost& cost) override {
+    if (target_.level != TraceLevel::layers)
+      write({"command", command.layer, command.kind, command.offset}, LayerCost(cost));
+  }
+
+  void inference_done(const std::vector<LayerCost>& layers) override {
+    for (size_t index = 0; index < layers.size(); ++index) {
+      const Layer& layer = target_.run.layers[index];
+      write({"layer", index, layer.kind, layer.command_offset, true}, layers[index]);
+    }
+    ++inference_;
+  }
+
+  void write(const Row& row, const LayerCost& cost) const {
+    std::string line = fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{}", row.event, inference_, row.layer ? std::to_string(*row.layer) : "",
+        row.layer ? csv_text(target_.run.layers[*row.layer].name) : "", csv_text(row.kind), row.address, cost.start,
+        cost.end, cost.share(), row.has_macs ? std::to_string(cost.macs) : "", cost.bound(),
+        fmt::join(cost.cycles, ","));
+    for (const Traffic& traffic : cost.traffic) {
+      line += fmt::format(",{},{}", traffic.read.beats * target_.run.beat_bytes,
+                          traffic.write.beats * target_.run.beat_bytes);
+    }
+    target_.out << line << "\r\n";
+  }
+
+  TraceTarget target_;
+  uint64_t inference_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<TraceSink> make_csv_writer(const TraceTarget& target) { return std::make_unique<CsvWriter>(target); }
+
+}  // namespace npuemu

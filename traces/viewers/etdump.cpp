@@ -1,0 +1,66 @@
+#include <map>
+#include <ostream>
+
+#include "etdump_generated.h"
+#include "traces/json_text.h"
+#include "traces/viewers/formats.h"
+
+namespace npuemu {
+namespace {
+
+/// A FlatBuffer is built whole, so this format is the one that does not stream.
+class EtDumpWriter final : public TraceSink {
+ public:
+  explicit EtDumpWriter(const TraceTarget& target) : target_(target) {
+    // The Inspector takes events of one name for runs of one event, and needs UTF-8.
+    std::map<std::string, int> uses;
+    for (const Layer& layer : target.run.layers) {
+      const int earlier = uses[layer.name]++;
+      const std::string name = Json::parse(json_text(layer.name));
+      names_.push_back(builder_.CreateString(earlier == 0 ? name : fmt::format("{} ({})", name, earlier + 1)));
+    }
+  }
+
+ private:
+  static constexpr size_t kMaxBytes = 1 << 28;
+
+  void command_done(const CommandEvent& /*command*/, const Cost& /*cost*/) override {}
+
+  /// Layers follow one another by their shares, so that the Inspector's times add up.
+  void inference_done(const std::vector<LayerCost>& layers) override {
+    if (builder_.GetSize() > kMaxBytes) fail(Status::limit_reached, "an ETDump has a limit of {} bytes", kMaxBytes);
+    std::vector<flatbuffers::Offset<etdump::Event>> events;
+    const Cycle start = time_;
+    for (size_t index = 0; index < layers.size(); ++index) {
+      const Cycle begun = std::exchange(time_, time_ + layers[index].share());
+      const auto step = static_cast<int32_t>(target_.run.layers[index].step);
+      events.push_back(
+          etdump::CreateEvent(builder_, etdump::CreateSpan(builder_, 0, 0, step, -1, names_[index], 0, begun, time_)));
+    }
+    const auto whole = builder_.CreateSharedString("Method::execute");
+    events.push_back(
+        etdump::CreateEvent(builder_, etdump::CreateSpan(builder_, whole, -1, -1, -1, 0, 0, start, time_)));
+    const auto no_allocators = builder_.CreateVector(events.data(), 0);
+    const auto all = builder_.CreateVector(events);
+    runs_.push_back(etdump::CreateRun(builder_, builder_.CreateSharedString("Execute"), -1, no_allocators, all));
+  }
+
+  void finish() override {
+    etdump::FinishSizePrefixedDumpBuffer(builder_, etdump::CreateDumpDirect(builder_, 0, &runs_));
+    target_.out.write(reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize());
+  }
+
+  TraceTarget target_;
+  flatbuffers::FlatBufferBuilder builder_;
+  std::vector<flatbuffers::Offset<flatbuffers::String>> names_;
+  std::vector<flatbuffers::Offset<etdump::Run>> runs_;
+  Cycle time_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<TraceSink> make_etdump_writer(const TraceTarget& target) {
+  return std::make_unique<EtDumpWriter>(target);
+}
+
+}  // namespace npuemu

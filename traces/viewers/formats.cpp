@@ -1,0 +1,43 @@
+#include "traces/viewers/formats.h"
+
+#include "support/text.h"
+
+namespace npuemu {
+namespace {
+
+constexpr std::string_view kPerfetto = "at https://ui.perfetto.dev";
+constexpr std::string_view kInspector = "with ExecuTorch's Inspector, in cycles";
+
+constexpr std::array<TraceFormat, 9> kTraceFormats{{
+    {".pftrace", kPerfetto, make_perfetto_writer},
+    {".perfetto-trace", kPerfetto, make_perfetto_writer},
+    {".nodes.json", "in Model Explorer, as node data", make_node_data_writer},
+    {".json", "in chrome://tracing or Perfetto", make_chrome_writer},
+    {".vcd", "in GTKWave or Surfer", make_vcd_writer},
+    {".csv", "in a spreadsheet", make_csv_writer},
+    {".gz", "with ExecuTorch's visualize.py", make_pmu_trace_writer},
+    {".etdp", kInspector, make_etdump_writer},
+    {"etdump.bin", kInspector, make_etdump_writer},
+}};
+
+}  // namespace
+
+const TraceFormat& trace_format_of(const std::string& file_name) {
+  std::string endings;
+  for (const TraceFormat& format : kTraceFormats) {
+    if (lower_case(file_name).ends_with(format.ending)) return format;
+    endings.append(endings.empty() ? "" : ", ").append(format.ending);
+  }
+  fail(Status::bad_input, "{}: a trace's name chooses its format, and must end in one of {}", file_name, endings);
+}
+
+TraceLevel trace_level_named(std::string_view name) {
+  std::string word = lower_case(name);
+  if (!word.ends_with('s')) word += 's';
+  if (word == "layers") return TraceLevel::layers;
+  if (word == "commands" || word == "operations") return TraceLevel::commands;
+  if (word == "bursts") return TraceLevel::bursts;
+  fail(Status::bad_input, "--trace-level is '{}', but must be layers, commands or bursts", name);
+}
+
+}  // namespace npuemu
