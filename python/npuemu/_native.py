@@ -161,6 +161,7 @@ class Profile(Structure):
 _STATUS = object()
 _P = c_void_p
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "version": (c_char_p,),
     "last_error": (c_char_p,),
     "type_name": (c_char_p, c_int32),
     "device_open": (_STATUS, _P, _P),

@@ -41,7 +41,7 @@ def verify(
         raise Error(f"{compiled} has inputs of {sizes} values and {source} of {wanted}, so they are not one network")
     try:
         if npu == "neural-art":
-            found = neural_art.compare_layers(model, dumps, neural_art.LIMIT_STEPS if tolerance is None else tolerance)
+            found = neural_art.compare_layers(model, dumps, tolerance)
         else:
             found = ethos_u.compare_layers(model, dumps, tolerance)
     except (RuntimeError, ValueError) as error:

@@ -22,7 +22,7 @@ def _operators_of(comparison: Comparison) -> str:
 
 
 def _row(comparison: Comparison) -> str:
-    verdict = "WRONG" if comparison.diverges else "" if comparison.agrees else "within the rounding of fused operators"
+    verdict = "WRONG" if comparison.diverges else comparison.excuse
     layer = "" if comparison.dump.layer is None else comparison.dump.layer
     return (
         f"{layer:>5}  {comparison.steps:>5}  {_operators_of(comparison):<28}  {comparison.tensor}  {verdict}".rstrip()

@@ -27,6 +27,7 @@ class Comparison:
     # For several operators with no stored tensor between them: the steps that the source model's own result moves when
     # those tensors are rounded differently.
     sensitivity: int | None = None
+    spared_share: float = 0  # So few values may be wrong without the layer being so.
 
     @property
     def steps(self) -> int:
@@ -43,8 +44,18 @@ class Comparison:
 
     @property
     def diverges(self) -> bool:
-        """Whether it differs by more than the tolerance, and more than rounding between fused operators explains."""
-        return self.steps > self.tolerance + 2 * (self.sensitivity or 0)
+        return self.wrong > 0 and not self.excuse
+
+    @property
+    def excuse(self) -> str:
+        """Why values past the tolerance do not count, if they do not."""
+        if not self.wrong:
+            return ""
+        if self.steps <= self.tolerance + 2 * (self.sensitivity or 0):
+            return "within the rounding of fused operators"
+        if self.wrong < self.spared_share * sum(self.counts):
+            return f"only {self.wrong:,} of {sum(self.counts):,} values, as where sums saturate"
+        return ""
 
     def with_sensitivity(self, steps: float) -> Self:
         return dataclasses.replace(self, sensitivity=math.ceil(steps - 1e-6))

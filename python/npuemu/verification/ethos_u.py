@@ -77,14 +77,17 @@ class _Matcher:
     def open_guesses(self, guesses: Iterable[_Pairing]) -> list[_Pairing]:
         return [guess for guess in guesses if guess.name not in self.evaluator.replaced]
 
-    def convict(self, dump: Dump, output: str | None) -> bool:
-        """Looks for an earlier tensor from which this one follows."""
+    def convict(self, dump: Dump, output: str | None, right: _Pairing | None = None) -> bool:
+        """Looks for an earlier tensor from which this one follows: by fewer operators, if it is `right` without."""
+        longest = len(right.comparison.operators) - 1 if right else math.inf
         for guesses in self.suspects[-_SUSPECTS_TRIED:]:
             for guess in self.open_guesses(guesses):
                 supposed = self.evaluator.fork()
                 supposed.replace(guess.name, guess.values)
                 following = next(iter(self.candidates(supposed, dump, output)), None)
-                if following and not following.comparison.diverges and (output or following.comparison.operators):
+                if not following or following.comparison.diverges or len(following.comparison.operators) > longest:
+                    continue
+                if output or following.comparison.operators:
                     self.accept(guess)
                     self.accept(following)
                     return True
@@ -93,7 +96,9 @@ class _Matcher:
     def add(self, dump: Dump, output: str | None = None) -> None:
         candidates = self.candidates(self.evaluator, dump, output)
         if candidates and not candidates[0].comparison.diverges:
-            self.accept(candidates[0])
+            # An operator that saturates, as a softmax does, can hide a wrong tensor before it.
+            if len(candidates[0].comparison.operators) < 2 or not self.convict(dump, output, candidates[0]):
+                self.accept(candidates[0])
         elif self.convict(dump, output):
             return
         elif output is None:

@@ -3,6 +3,7 @@
 The compiler renames, fuses and transposes, so tensors are paired by size, scale and values.
 """
 
+import dataclasses
 import itertools
 import math
 import re
@@ -17,6 +18,8 @@ from npuemu.verification.evaluator import Evaluator
 from npuemu.verification.source import REAL, Source
 
 LIMIT_STEPS = 2
+# The hardware's 16-bit intermediates saturate on rare values. One wrong weight spoils part of a channel, which is more.
+_SATURATED_SHARE = 1e-4
 _SAMPLES = 4096
 # What the compiler appends to the name of a tensor that it stores again in another order.
 _COPY_SUFFIX = re.compile(r"(_cp_in_\d+|_inserted_(in|out)\d+)+$")
@@ -73,11 +76,12 @@ def _is_partial(dump: Dump) -> bool:
     return dump.values.itemsize > 1 and math.log2((dump.quantization or REAL).scale).is_integer()
 
 
-def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int = LIMIT_STEPS) -> list[Comparison]:
+def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int | None = None) -> list[Comparison]:
     """What only the compiler's graph has is left out, and so is judged by the next tensor that both have."""
     evaluator = Evaluator(source)
     for (name, zeros), dump in zip(source.inputs.items(), dumps, strict=False):
-        real = (dump.quantization or REAL).to_real(dump.values)
+        is_raw = zeros.dtype.kind != "f" and name not in source.quantizations
+        real = (REAL if is_raw else dump.quantization or REAL).to_real(dump.values)
         views = _arrangements(real, zeros.shape)
         evaluator.replace_real(name, next((view for view in views if view.shape == zeros.squeeze().shape), real))
 
@@ -86,7 +90,9 @@ def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int = LIMIT
         original = _COPY_SUFFIX.sub("", dump.name)
         if original in seen or _is_partial(dump):
             continue
-        comparison, name, real = _compare(evaluator, dump, tolerance)
+        comparison, name, real = _compare(evaluator, dump, LIMIT_STEPS if tolerance is None else tolerance)
+        if tolerance is None:
+            comparison = dataclasses.replace(comparison, spared_share=_SATURATED_SHARE)
         if not comparison.agrees and (_COMPILERS_OWN.search(dump.name) or dump.values.itemsize == 2):
             continue
         seen.add(original)

@@ -100,7 +100,7 @@ def _read_tflite(data: bytes) -> Source:
         subgraph.tensors = [copy.copy(graph.tensors[index]) for index in used]
         part.buffers = [schema.BufferT(), *(model.buffers[tensor.buffer] for tensor in subgraph.tensors)]
         for number, tensor in enumerate(subgraph.tensors, 1):
-            tensor.buffer = number
+            tensor.buffer = number if tensor.buffer else 0  # Buffer 0 stands for none.
         subgraph.inputs, subgraph.outputs = [used.index(index) for index in variables], only.outputs
         subgraph.operators = [only]
         part.version, part.operatorCodes, part.subgraphs = model.version, model.operatorCodes, [subgraph]
