@@ -81,9 +81,14 @@ def test_dumped_layers_are_the_reference_kernels_tensors(built, tmp_path):
 def onnx_source(path, factor=6):
     """What tools/relocatable/guest computes."""
     constants = {
-        "one": np.float32(1), "zero": np.int8(0), "half": np.float32(0.5), "offset": np.int8(-3), "factor": np.float32(factor),
-        "pads": np.array([0, 0, 0, 1]), "weights": (37 * np.arange(42) + 11).astype(np.int8).astype(np.float32).reshape(7, 6),
-    }  # fmt: skip
+        "one": np.float32(1),
+        "zero": np.int8(0),
+        "half": np.float32(0.5),
+        "offset": np.int8(-3),
+        "factor": np.float32(factor),
+        "pads": np.array([0, 0, 0, 1]),
+        "weights": (37 * np.arange(42) + 11).astype(np.int8).astype(np.float32).reshape(7, 6),
+    }
     nodes = [
         helper.make_node("Cast", ["in"], ["real"], to=TensorProto.FLOAT),
         helper.make_node("Mul", ["real", "factor"], ["product"]),

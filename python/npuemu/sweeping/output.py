@@ -35,7 +35,7 @@ def _cell(value: object) -> object:
 
 def write_table(path: Path, rows: Sequence[Row]) -> None:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, cells) for cells in [rows[0].keys(), *(row.values() for row in rows)])
+    csv.writer(text).writerows(map(_cell, cells) for cells in [[*rows[0]], *([*row.values()] for row in rows)])
     write_whole(path, text.getvalue().encode(errors="surrogateescape"))
 
 

@@ -129,7 +129,7 @@ def make_points(
         raise Error("memory modes are an axis of their own, since each needs its own compilation")
     if not networks or not all(axes):
         raise Error("a sweep needs at least one network, and one value for each key")
-    count = len(networks) * len(places) * math.prod(len(axis) or 1 for axis in (sizes, modes, *axes))
+    count = math.prod([len(networks), len(places), len(sizes) or 1, len(modes) or 1, *map(len, axes)])
     if count > MAX_POINTS:
         raise Error(f"{count:,} points pass the limit of {MAX_POINTS:,}", Status.LIMIT_REACHED)
 

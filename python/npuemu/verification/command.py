@@ -33,7 +33,8 @@ def _describe(wrong: Comparison) -> list[str]:
     ranges = ", ".join(f"{first}" if first == last else f"{first}..{last}" for first, last in wrong.extent)
     return [
         f"The first wrong one is {_layer_of(wrong)}: {_operators_of(wrong)}, which makes {wrong.tensor}.",
-        f"{wrong.wrong:,} of its {sum(wrong.counts):,} values are off by more than {wrong.tolerance}, all within [{ranges}].",
+        f"{wrong.wrong:,} of its {sum(wrong.counts):,} values are off by more than {wrong.tolerance}, "
+        f"all within [{ranges}].",
         f"The worst is off by {wrong.steps}, at {list(wrong.worst)}.",
     ]
 
