@@ -4,7 +4,7 @@ if(SKBUILD)
   # A wheel holds no links, so the library goes in under the name that programs load it by.
   install(TARGETS npuemu DESTINATION npuemu/native)
   install(FILES $<TARGET_FILE:npuemu_c> DESTINATION npuemu/native/lib RENAME $<TARGET_SONAME_FILE_NAME:npuemu_c>)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/page DESTINATION npuemu/native)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/page ${PROJECT_BINARY_DIR}/fvp DESTINATION npuemu/native USE_SOURCE_PERMISSIONS)
   return()
 endif()
 
@@ -13,6 +13,9 @@ include(CMakePackageConfigHelpers)
 set(cmake_files ${CMAKE_INSTALL_LIBDIR}/cmake/npuemu)
 
 install(TARGETS npuemu)
+file(RELATIVE_PATH to_command ${CMAKE_INSTALL_FULL_DATADIR}/npuemu/fvp ${CMAKE_INSTALL_FULL_BINDIR})
+npuemu_launchers(${PROJECT_BINARY_DIR}/installed/fvp ${to_command})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/installed/fvp DESTINATION ${CMAKE_INSTALL_DATADIR}/npuemu USE_SOURCE_PERMISSIONS)
 install(TARGETS npuemu_c npuemu_ethos-u npuemu_neural-art EXPORT npuemu)
 install(TARGETS npuemu_tlm EXPORT npuemu-tlm)
 install(DIRECTORY emulator/api/include/ TYPE INCLUDE)

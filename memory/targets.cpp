@@ -17,6 +17,12 @@ TimingAdapter::TimingAdapter(const sc_core::sc_module_name& name, const PortSett
       gate_(settings),
       directions_{{{PendingLimit(settings.max_reads)}, {PendingLimit(settings.max_writes)}}} {}
 
+void TimingAdapter::configure(const PortSettings& settings) {
+  settings_ = settings;
+  gate_ = AddressGate(settings);
+  directions_ = {{{PendingLimit(settings.max_reads)}, {PendingLimit(settings.max_writes)}}};
+}
+
 void TimingAdapter::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   BurstTiming& burst = *payload.get_extension<BurstTiming>();
   Direction& direction = directions_[burst.write];

@@ -26,6 +26,9 @@ class TimingAdapter : public BlockingTarget {
  public:
   TimingAdapter(const sc_core::sc_module_name& name, const PortSettings& settings);
 
+  /// Bursts that are pending are forgotten.
+  void configure(const PortSettings& settings);
+
   BlockingInitiator initiator{"initiator"};
 
  private:

@@ -3,12 +3,20 @@ find_package(spdlog REQUIRED)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET GLOBAL stb)
 
 npuemu_library(cli
-  SOURCES console.cpp diff.cpp exec.cpp exif.cpp image.cpp inspect.cpp layer_dump.cpp options.cpp output_files.cpp platforms.cpp relocatable.cpp results.cpp
-          run.cpp session.cpp tensor_values.cpp
-  PUBLIC npuemu_report npuemu_runtime
+  SOURCES console.cpp diff.cpp exec.cpp exif.cpp firmware.cpp fvp.cpp image.cpp inspect.cpp layer_dump.cpp options.cpp
+          output_files.cpp platforms.cpp relocatable.cpp reports.cpp results.cpp run.cpp session.cpp tensor_values.cpp
+  PUBLIC npuemu_firmware npuemu_report npuemu_runtime
   PRIVATE npuemu_neural_art_function nlohmann_json::nlohmann_json Boost::program_options spdlog::spdlog PkgConfig::STB)
-set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS NPUEMU_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(npuemu_cli PRIVATE NPUEMU_VERSION="${PROJECT_VERSION}")
 
 add_executable(npuemu main.cpp)
 target_link_libraries(npuemu PRIVATE npuemu_cli)
 set_target_properties(npuemu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Scripts under the FVPs' names, in `folder`, which find the command by a relative path.
+function(npuemu_launchers folder to_command)
+  foreach(model SSE-300_Ethos-U55 SSE-300_Ethos-U65 SSE-310 SSE-310_Ethos-U65 SSE-320)
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/launcher.in ${folder}/FVP_Corstone_${model} @ONLY)
+  endforeach()
+endfunction()
+npuemu_launchers(${PROJECT_BINARY_DIR}/fvp ..)

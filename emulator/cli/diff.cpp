@@ -100,6 +100,12 @@ void diff(const Options& options) {
   };
   hold_to(options.threshold, "the network", before.cycles, after.cycles);
 
+  const auto is_shared = [&](const LayerKey& key) { return after.layers.contains(key); };
+  if (options.layer_threshold >= 0 && std::ranges::none_of(before.order, is_shared)) {
+    fail(Status::bad_input, "{} and {} share no layer's name, so --layer-threshold can check nothing", options.file,
+         options.second_file);
+  }
+
   Table table({"layer", ">before", ">after", ">change", ">", "bound"});
   size_t unchanged = 0;
   for (const LayerKey& key : before.order) {

@@ -1,6 +1,7 @@
 
 #include "emulator/cli/commands.h"
 #include "emulator/cli/console.h"
+#include "emulator/cli/firmware.h"
 
 namespace npuemu::cli {
 namespace {
@@ -19,21 +20,27 @@ void dispatch(const Options& options) {
       return show_platforms(options);
     case Options::Command::diff:
       return diff(options);
+    case Options::Command::firmware:
+      return run_firmware(options);
   }
 }
 
-Status run_command_line(int argc, char** argv) {
+int run_command_line(const Strings& arguments) {
   try {
-    dispatch(parse_options({argv + 1, argv + argc}));
-    return Status::ok;
+    // The launchers' way in.
+    if (arguments.size() > 1 && arguments[0] == "--as-fvp") {
+      return launch_as_fvp(arguments[1], {arguments.begin() + 2, arguments.end()});
+    }
+    dispatch(parse_options(arguments));
+    return 0;
   } catch (const std::exception&) {
     const Error error = current_error();
     log_error(explain(error));
-    return error.status();
+    return static_cast<int>(error.status() == Status::timed_out ? Status::limit_reached : error.status());
   }
 }
 
 }  // namespace
 }  // namespace npuemu::cli
 
-int main(int argc, char** argv) { return static_cast<int>(npuemu::cli::run_command_line(argc, argv)); }
+int main(int argc, char** argv) { return npuemu::cli::run_command_line({argv + 1, argv + argc}); }

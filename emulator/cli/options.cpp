@@ -21,13 +21,14 @@ struct CommandText {
   std::string_view summary;
 };
 
-constexpr std::array<CommandText, 5> kCommands{{
+constexpr std::array<CommandText, 6> kCommands{{
     {"run", "MODEL",
      "Run a compiled network: Vela's .tflite or .npz, ExecuTorch's .pte, ST Edge AI's folder or binary"},
     {"exec", "STREAM", "Run a driver payload, a bare command stream or a Neural-ART blob on memory that you fill"},
     {"inspect", "MODEL", "Show the tensors, memory, layers and commands of a network or a stream"},
     {"platforms", "[NAME|FILE]", "List the presets, or show every key of one platform"},
     {"diff", "BEFORE AFTER", "Compare two profiles by layer, with the settings that differ"},
+    {"firmware", "ELF", "Boot firmware on a Corstone board; what follows -- is its command line"},
 }};
 
 std::string overview() {
@@ -141,17 +142,33 @@ Group platform_options(Options& o) {
       .text("set", "KEY=VALUE", o.platform.overrides, "change a key; 'npuemu platforms NAME' lists them");
 }
 
+Group firmware_options(Options& o) {
+  return Group("Board")
+      .text("board", "NAME", o.board, "corstone-300, -310 or -320 (300, or 320 for a U85)")
+      .text("npu", "NAME", o.npu, "such as ethos-u65-256 (the FVP's default for the board)")
+      .text("platform", "NAME|FILE", o.platform.name_or_file, "the timing adapters' settings at reset (no delay)")
+      .text("set", "KEY=VALUE", o.platform.overrides, "change a key; 'npuemu platforms NAME' lists them")
+      .text("data", "FILE@ADDRESS", o.loads, "copy a file there before the run")
+      .text("dump", "ADDRESS:BYTES=FILE", o.dumps, "save memory after the run")
+      .text("directory", "DIR", o.directory, "the folder whose files semihosting may use (none)")
+      .amount("time-limit", o.time_limit, "exit with 5 after X of the host's seconds (600); 0 is no limit")
+      .count("cycle-limit", o.cycle_limit, 1, UINT64_MAX, "the same in simulated cycles")
+      .text("debug-db", "FILE", o.debug_database, "name layers from the XML of 'vela --enable-debug-db'");
+}
+
 Group run_options(Options& o) {
-  return Group("Running and reports")
-      .flag("untimed", o.untimed, "compute the results only, which is faster")
-      .flag("check", o.check, "look for unwritten, constant and stale memory; exit with 1 on a finding")
-      .count("repeat", o.repeat, 1, kMaxRepeat, "run this many inferences (1)")
-      .flag("details", o.details, "also print each layer's cycles by cause and bytes by memory")
+  Group group("Running and reports");
+  group.flag("untimed", o.untimed, "compute the results only, which is faster")
+      .flag("check", o.check, "look for unwritten, constant and stale memory; exit with 1 on a finding");
+  if (o.command != Command::firmware) {
+    group.count("repeat", o.repeat, 1, kMaxRepeat, "run this many inferences (1)")
+        .count("max-cycles", o.max_cycles, 1, UINT64_MAX, "exit with 1 if an inference takes more NPU cycles");
+  }
+  return group.flag("details", o.details, "also print each layer's cycles by cause and bytes by memory")
       .text("profile", "FILE", o.profile, "write counters and layers as JSON")
       .text("report", "FILE.html", o.report, "write a page that shows why it is slow, and what would help")
       .text("trace", "FILE", o.traces, "write a .pftrace, .json, .vcd, .csv, .gz, .etdp or .nodes.json for a viewer")
       .text("trace-level", "LEVEL", o.trace_level, "layers, commands (the default) or bursts")
-      .count("max-cycles", o.max_cycles, 1, UINT64_MAX, "exit with 1 if an inference takes more NPU cycles")
       .flag("quiet,q", o.quiet, "print only warnings and errors");
 }
 
@@ -159,9 +176,13 @@ po::options_description options_of(Options& o, bool& help) {
   Group general("General");
   general.flag("help,h", help, "show this help");
   if (o.command == Command::diff) {
-    return general.amount("threshold", o.threshold, "exit with 1 if the network is more than X percent slower")
+    return general.amount("threshold", o.threshold, "exit with 1 if the network takes over X percent more cycles")
         .amount("layer-threshold", o.layer_threshold, "the same for each layer")
         .options();
+  }
+  if (o.command == Command::firmware) {
+    po::options_description all(kHelpWidth);
+    return all.add(general.options()).add(firmware_options(o).options()).add(run_options(o).options());
   }
   if (o.command == Command::platforms) {
     general.text("platform", "NAME|FILE", o.platform.name_or_file, "the platform, in place of the operand");
@@ -233,11 +254,13 @@ Options parse_options(const Strings& arguments) {
     fail(Status::bad_input, "'{0}' is a command of the Python package; run 'python -m npuemu {0}'", first);
   }
   if (command == kCommands.end()) {
-    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms, diff", first);
+    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms, diff, firmware", first);
   }
   Options options{.command = static_cast<Command>(command - kCommands.begin())};
+  const auto end = options.command == Command::firmware ? std::ranges::find(arguments, "--") : arguments.end();
+  if (end != arguments.end()) options.guest_arguments.assign(end + 1, arguments.end());
   try {
-    parse_command(*command, Strings(arguments.begin() + 1, arguments.end()), options);
+    parse_command(*command, Strings(arguments.begin() + 1, end), options);
   } catch (const po::error& error) {
     fail(Status::bad_input, "{}; see 'npuemu {} --help'", error.what(), command->name);
   }

@@ -22,7 +22,7 @@ struct ImageOptions {
 };
 
 struct Options : Request {
-  enum class Command : uint8_t { run, exec, inspect, platforms, diff };
+  enum class Command : uint8_t { run, exec, inspect, platforms, diff, firmware };
 
   Command command = Command::run;
   std::string help;  ///< If this is not empty, printing it is all that was asked for.
@@ -52,6 +52,12 @@ struct Options : Request {
   Strings dumps;
 
   bool disassemble = false;
+
+  std::string board;
+  std::string directory;
+  Strings guest_arguments;
+  double time_limit = 600;
+  uint64_t cycle_limit = 0;
 
   std::string second_file;
   double threshold = -1;  ///< In percent, like the next; negative for none.

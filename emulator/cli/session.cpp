@@ -6,18 +6,12 @@
 #include "emulator/cli/console.h"
 #include "emulator/runtime/what_if.h"
 #include "support/text.h"
-#include "traces/profile_json.h"
 #include "traces/profile_text.h"
-#include "traces/viewers/formats.h"
 
 namespace npuemu::cli {
 namespace {
 
 constexpr uint64_t kMaxProfileRows = 1'000'000;
-
-void require_timed(const Options& options, bool is_given, std::string_view option) {
-  if (is_given && options.untimed) fail(Status::bad_input, "{} is about time, so it cannot go with --untimed", option);
-}
 
 }  // namespace
 
@@ -38,31 +32,18 @@ std::string describe_setup(const RunDescription& run) {
 }
 
 Session::Session(const Options& options, Device& device, OutputFiles& files, uint64_t inferences)
-    : options_(options), device_(device), files_(files), profile_{.run = &device.description()} {
-  if (!options.profile.empty()) {
-    if (inferences * profile_.run->layers.size() > kMaxProfileRows) {
-      fail(Status::limit_reached, "{}: {} inferences of {} layers pass a profile's limit of {} rows", options.profile,
-           inferences, profile_.run->layers.size(), with_commas(kMaxProfileRows));
-    }
-    profile_file_ = &files.add(options.profile);
-    profile_.keeps_each_inference = true;
+    : options_(options),
+      device_(device),
+      files_(files),
+      reports_(options, device.description(), files, [&](TraceSink& sink) { device.add_sink(sink); }) {
+  if (!options.profile.empty() && inferences * profile_.run->layers.size() > kMaxProfileRows) {
+    fail(Status::limit_reached, "{}: {} inferences of {} layers pass a profile's limit of {} rows", options.profile,
+         inferences, profile_.run->layers.size(), with_commas(kMaxProfileRows));
   }
-  require_timed(options, !options.traces.empty(), "--trace");
-  require_timed(options, !options.report.empty(), "--report");
-  require_timed(options, options.max_cycles != 0, "--max-cycles");
-  const TraceLevel level = trace_level_named(options.trace_level);
-  for (const std::string& name : options.traces) {
-    const TraceFormat& format = trace_format_of(name);
-    std::ostream& out = trace_files_.emplace_back(&files.add(name))->stream();
-    device.add_sink(*traces_.emplace_back(with_place(name, [&] { return format.make({*profile_.run, out, level}); })));
-  }
-  if (options.report.empty()) return;
-  report_file_ = &files.add(options.report);
-  device.add_sink(report_.emplace(std::filesystem::path(options.file).lexically_normal().string(), *profile_.run));
 }
 
 void Session::infer() {
-  if (report_ && !before_first_inference_) before_first_inference_ = device_.snapshot();
+  if (!options_.report.empty() && !before_first_inference_) before_first_inference_ = device_.snapshot();
   try {
     const Cycle before = profile_.total().share();
     profile_.add(device_.run());
@@ -70,42 +51,20 @@ void Session::infer() {
   } catch (const Error& error) {
     const bool has_faulted = error.status() == Status::guest_fault;
     note_findings(has_faulted);
-    if (has_faulted && options_.check) save_reports_of_fault();
+    if (has_faulted && options_.check) {
+      profile_.add(device_.costs());
+      reports_.save_alone();
+    }
     throw error.at(options_.file);
   }
   note_findings(false);
-  for (const OutputFile* file : trace_files_) file->check();
+  reports_.check();
 }
 
 void Session::note_findings(bool has_faulted) {
   for (const Finding& finding : device_.findings()) {
     const bool is_the_fault = has_faulted && &finding == &device_.findings().back();
     if (profile_.add(finding) && !is_the_fault) log_warning(finding.text());
-  }
-}
-
-void Session::save_reports_of_fault() {
-  profile_.add(device_.costs());
-  std::vector<const OutputFile*> reports(trace_files_.begin(), trace_files_.end());
-  write_reports(false);
-  reports.insert(reports.end(), {profile_file_, report_file_});
-  files_.keep_only(reports);
-  files_.commit();
-}
-
-void Session::write_reports(bool may_run_again) {
-  if (profile_file_ != nullptr) write_profile_json(profile_, profile_file_->stream());
-  for (const std::unique_ptr<TraceSink>& trace : traces_) trace->finish();
-  if (!report_) return;
-  const ReportExtras extras = may_run_again ? study(before_first_inference_.value()) : ReportExtras{};
-  report_->write(profile_.findings, extras, report_file_->stream());
-}
-
-void Session::announce_reports() const {
-  if (profile_file_ != nullptr) print(fmt::format("profile: {}\n", printable(options_.profile)));
-  if (report_) print(fmt::format("report: {}\n", printable(options_.report)));
-  for (const std::string& name : options_.traces) {
-    print(fmt::format("trace: {} (open it {})\n", printable(name), trace_format_of(name).viewer));
   }
 }
 
@@ -137,11 +96,11 @@ std::string Session::summary() const {
 }
 
 void Session::finish(std::string_view inputs_note, std::string_view results) {
-  write_reports(true);
+  reports_.write(before_first_inference_ ? study(*before_first_inference_) : ReportExtras{});
   files_.flush();
   print(fmt::format("{}\n{}\n{}{}", describe_setup(*profile_.run), inputs_note, summary(), results));
   files_.commit();
-  announce_reports();
+  print(reports_.announcement());
   if (options_.max_cycles != 0 && longest_inference_ > options_.max_cycles) {
     fail(Status::expectation_failed, "{}: an inference takes {} NPU cycles, and --max-cycles is {}", options_.file,
          with_commas(longest_inference_), with_commas(options_.max_cycles));

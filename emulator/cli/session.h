@@ -3,10 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "emulator/cli/options.h"
-#include "emulator/cli/output_files.h"
+#include "emulator/cli/reports.h"
 #include "emulator/runtime/device.h"
-#include "traces/report/report.h"
 
 namespace npuemu::cli {
 
@@ -33,19 +31,12 @@ class Session {
   std::string summary() const;
   /// Logs those that are new. The fault that ended an inference is left to its error.
   void note_findings(bool has_faulted);
-  void save_reports_of_fault();
-  void write_reports(bool may_run_again);
-  void announce_reports() const;
 
   const Options& options_;
   Device& device_;
   OutputFiles& files_;
-  Profile profile_;
-  OutputFile* profile_file_ = nullptr;
-  std::vector<OutputFile*> trace_files_;
-  std::vector<std::unique_ptr<TraceSink>> traces_;
-  OutputFile* report_file_ = nullptr;
-  std::optional<Report> report_;
+  Reports reports_;
+  Profile& profile_ = reports_.profile;
   std::optional<Installation> before_first_inference_;  ///< For the report's experiments.
   Cycle longest_inference_ = 0;
 };

@@ -6,3 +6,4 @@ npuemu_library(cpu
 add_subdirectory(scalar)
 add_subdirectory(float)
 add_subdirectory(helium)
+add_subdirectory(system)

@@ -13,6 +13,7 @@ struct Window {
   MutableByteView bytes;
   bool writable = false;
   bool executable = false;
+  bool readable = true;  ///< If not, only fetches use the bytes.
 };
 
 /// Everything that the guest can reach. Within a device access it may use Core::pc, cycles, instructions, request_stop,

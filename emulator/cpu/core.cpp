@@ -100,6 +100,7 @@ BlockCache::Block Core::decode_block() {
   std::array<Op, BlockCache::kMaxBlockOps> ops;
   size_t count = 0;
   uint32_t address = r[kPc];
+  bool is_guarded = !has_system;
   for (bool ended = false; !ended && count < ops.size() && !is_trap(address);) {
     const std::optional<uint16_t> first = memory.fetch(address);
     const bool wide = first && arm::starts_wide_encoding(*first);
@@ -108,6 +109,7 @@ BlockCache::Block Core::decode_block() {
     if (!last) break;
     const uint32_t encoding = wide ? uint32_t{*first} << 16 | *last : *last;
     Translation next = translate(encoding, address, count ? ops[count - 1].next_it : it);
+    is_guarded = is_guarded || guard_fp_context(next.op);
     next.op.cycles += count ? ops[count - 1].cycles : 0;
     next.op.count = count + 1;
     ops[count++] = next.op;

@@ -53,6 +53,10 @@ class Core : public State {
   /// Say so after the bus's windows have changed.
   void forget_windows() { memory.forget_windows(); }
 
+  /// For a Processor, before the first run: a write to a special register then ends `run`, and the next member counts.
+  bool has_system = false;
+  bool has_fp_context = true;
+
   // The rest is for handlers.
 
   GuestMemory memory;

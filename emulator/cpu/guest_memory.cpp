@@ -30,10 +30,10 @@ Window GuestMemory::window_at(uint32_t address) {
 uint32_t GuestMemory::read_slowly(uint32_t address, unsigned size) {
   const Window window = window_at(address);
   uint32_t value = 0;
-  if (holds(window, address, size)) {
+  if (window.readable && holds(window, address, size)) {
     reads_[slot(address)] = {window.base, static_cast<uint32_t>(window.bytes.size()), window.bytes.data()};
     std::memcpy(&value, host_pointer(window, address), size);
-  } else if (!window.bytes.empty()) {  // it may go on in the next window
+  } else if (window.readable && !window.bytes.empty()) {  // it may go on in the next window
     for (unsigned byte = 0; byte < size; ++byte) value |= read_slowly(address + byte, 1) << byte * 8;
   } else {
     const std::optional<uint32_t> answer = bus_.read(address, size);

@@ -36,7 +36,11 @@ void copy_fields(const arm::FieldValues& fields, Op& op) {
   op.j = static_cast<uint32_t>(fields['j' - 'a']);
 }
 
-constexpr uint8_t advance_it(uint8_t it) { return it & 7 ? (it & 0xe0) | (it << 1 & 0x1f) : 0; }
+void run_in_fp_context(Core& core, const Op& op) {
+  if (op.in_it_block() && !core.passes(op.it >> 4)) return;
+  if (!core.has_fp_context) raise_fault(StopReason::no_fp_context);
+  op.run_if_passed(core, op);
+}
 
 bool is_misplaced(const arm::Row& row, const Op& op) {
   return ((row.traits & arm::kNotInIt) && op.in_it_block()) || ((row.traits & arm::kLastInIt) && op.next_it != 0);
@@ -70,6 +74,15 @@ bool Handlers::has(const arm::Form& form) const {
 Handler Handlers::choose(const arm::Form& form, Op& op) const {
   const Binding& bound = bindings_[&form - arm::forms().data()];
   return bound.chooser ? bound.chooser(op) : bound.handler;
+}
+
+bool guard_fp_context(Op& op) {
+  const bool is_coprocessor = (op.encoding & 0xec000800) == 0xec000800;
+  const bool sets_up_predication = (op.encoding & 0xffc0d001) == 0xf000c001 && (op.encoding & 0xf0000) != 0xf0000;
+  if (!is_coprocessor && !sets_up_predication) return false;
+  if (!op.in_it_block()) op.run_if_passed = op.run;
+  op.run = run_in_fp_context;
+  return !op.in_it_block();
 }
 
 Translation translate(uint32_t encoding, uint32_t pc, uint8_t it) {

@@ -47,4 +47,7 @@ struct Translation {
 };
 Translation translate(uint32_t encoding, uint32_t pc, uint8_t it);
 
+/// Has a floating-point or Helium instruction look at Core::has_fp_context first. Returns whether it is sure to.
+bool guard_fp_context(Op& op);
+
 }  // namespace npuemu::cpu

@@ -14,6 +14,10 @@ inline constexpr int kPc = 15;
 /// Bits of CONTROL.
 inline constexpr uint32_t kUnprivileged = 1;
 inline constexpr uint32_t kUsesProcessStack = 2;
+inline constexpr uint32_t kFpContextActive = 4;
+inline constexpr uint32_t kSecureFpActive = 8;
+
+constexpr uint8_t advance_it(uint8_t it) { return it & 7 ? (it & 0xe0) | (it << 1 & 0x1f) : 0; }
 
 /// LTPSIZE when no tail predication applies.
 inline constexpr uint8_t kNoTailPredication = 4;

@@ -41,6 +41,8 @@ std::string cause_of(const Stop& stop) {
       return fmt::format("the stack pointer {:#010x} is below its limit", stop.address);
     case StopReason::division_by_zero:
       return "division by zero";
+    case StopReason::no_fp_context:
+      return "floating point and Helium are not enabled in CPACR";
   }
   return {};
 }

@@ -27,6 +27,7 @@ enum class StopReason : uint8_t {
   invalid_state,
   stack_overflow,
   division_by_zero,
+  no_fp_context,
 };
 
 struct Stop {

@@ -34,6 +34,12 @@ class Board : public sc_core::sc_module {
     return value;
   }
 
+  void configure(Port port, const PortSettings& settings) {
+    for (const auto& [its_port, adapter] : adapters_) {
+      if (its_port == port) adapter->configure(settings);
+    }
+  }
+
   ethos_u::Npu npu;
 
  private:
@@ -41,21 +47,22 @@ class Board : public sc_core::sc_module {
     const PortSettings& settings = port == Port::sram ? machine.sram : machine.ext;
     for (int n = 0; n < sockets; ++n) {
       const std::string name = fmt::format("{}{}", kPortNames[static_cast<size_t>(port)], n);
-      adapters_.push_back(std::make_unique<TimingAdapter>((name + "_adapter").c_str(), settings));
+      TimingAdapter& adapter =
+          *adapters_.emplace_back(port, std::make_unique<TimingAdapter>((name + "_adapter").c_str(), settings)).second;
       memories_.push_back(std::make_unique<Memory>(name.c_str()));
-      BlockingTarget* first = adapters_.back().get();
+      BlockingTarget* first = &adapter;
       if (port == Port::ext && machine.cache.size_bytes != 0) {
         caches_.push_back(std::make_unique<Cache>((name + "_cache").c_str(), machine.cache, machine.npu->beat_bytes()));
         caches_.back()->initiator.bind(std::exchange(first, caches_.back().get())->target);
       }
       npu.axi().socket(port, n).bind(first->target);
-      adapters_.back()->initiator.bind(memories_.back()->target);
+      adapter.initiator.bind(memories_.back()->target);
     }
   }
 
   BlockingInitiator driver_{"driver"};
   std::vector<std::unique_ptr<Cache>> caches_;
-  std::vector<std::unique_ptr<TimingAdapter>> adapters_;
+  std::vector<std::pair<Port, std::unique_ptr<TimingAdapter>>> adapters_;
   std::vector<std::unique_ptr<Memory>> memories_;
 };
 
@@ -108,6 +115,12 @@ bool Machine::interrupt() const { return parts_->board->npu.interrupt(); }
 void Machine::advance(std::optional<Cycle> cycles) {
   parts_->context.advance(parts_->clock.value(), cycles, [this] { return interrupt(); });
 }
+
+void Machine::pass(Cycle cycles) {
+  parts_->context.advance(parts_->clock.value(), cycles, [] { return false; });
+}
+
+void Machine::configure_port(Port port, const PortSettings& settings) { parts_->board->configure(port, settings); }
 
 void Machine::run_until_interrupt() {
   advance(std::nullopt);

@@ -50,7 +50,11 @@ class Machine {
   void run_until_interrupt();
   /// Until the interrupt is raised or so many cycles have passed; with no limit, until nothing is left to happen.
   void advance(std::optional<Cycle> cycles);
+  /// Whatever the interrupt does.
+  void pass(Cycle cycles);
   bool interrupt() const;
+  /// As firmware does through the timing adapters' registers.
+  void configure_port(Port port, const PortSettings& settings);
 
   /// Why STATUS shows a fault, with the command's offset. A reset clears it.
   std::optional<Error> fault() const;

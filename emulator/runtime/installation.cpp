@@ -61,6 +61,8 @@ std::vector<Slice> blank_pools(const Program& program, const relocatable::GuestC
   return blank;
 }
 
+}  // namespace
+
 RunDescription describe(const Platform& platform) {
   if (const auto& chip = platform.stm32n6) {
     return {.npu = std::string(neural_art::kNpuName),
@@ -85,8 +87,6 @@ RunDescription describe(const Platform& platform) {
           .settings = list_settings(platform),
           .memory_mode = std::string(kMemoryModeNames[static_cast<size_t>(platform.memory_mode)])};
 }
-
-}  // namespace
 
 Installation install(Program program, Platform platform, const InstallOptions& options) {
   std::vector<Slice> blank = blank_ends(program);

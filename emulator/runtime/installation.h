@@ -41,6 +41,9 @@ struct Installation {
 std::string settle_memory_mode(Platform& platform, std::string_view recorded, bool uses_fast_scratch,
                                bool has_weights_in_arena);
 
+/// What is known of a run before its program is.
+RunDescription describe(const Platform& platform);
+
 /// Chooses the memory mode, places the buffers and finds the layers, for which it runs the set-up code of a relocatable
 /// binary. The platform must be for the program's NPU.
 Installation install(Program program, Platform platform, const InstallOptions& options = {});

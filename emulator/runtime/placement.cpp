@@ -81,6 +81,22 @@ bool is_within_banks(const Stm32n6Settings& chip, Address start, uint64_t size) 
   return true;
 }
 
+/// Generated code has one buffer for all its on-chip pools, of which it uses what its tensors cover.
+uint64_t bytes_in_use(const Program& program, size_t buffer) {
+  const auto lists_results = [](const auto& epoch) { return !epoch.second.results.empty(); };
+  if (std::ranges::count_if(program.epochs, lists_results) < 2) return program.buffers[buffer].size_without_slack();
+  std::multimap<uint64_t, uint64_t> spans;
+  for (const Tensor& tensor : program.tensors) {
+    if (tensor.data.buffer == buffer) spans.emplace(tensor.data.offset, tensor.data.offset + tensor.data.size);
+  }
+  uint64_t covered = 0, reached = 0;
+  for (const auto& [start, end] : spans) {
+    covered += std::max(end, reached) - std::max(start, reached);
+    reached = std::max(end, reached);
+  }
+  return covered;
+}
+
 }  // namespace
 
 Placement locate_buffers(const Program& program, const Stm32n6Settings& chip) {
@@ -92,9 +108,9 @@ Placement locate_buffers(const Program& program, const Stm32n6Settings& chip) {
     location.port = location.address < neural_art::kExternalMemory ? Port::sram : Port::ext;
     if (buffer.role == Buffer::Role::commands) continue;
     const uint64_t size = buffer.size_without_slack();
-    placement.used_bytes[location.port] += size;
-    // Generated code has one buffer for all its on-chip pools, gaps included.
-    if ((location.port == Port::sram && !program.guest) || is_within_banks(chip, location.address, size)) continue;
+    const bool is_all_pools = location.port == Port::sram && !program.guest;
+    placement.used_bytes[location.port] += is_all_pools ? bytes_in_use(program, placement.locations.size() - 1) : size;
+    if (is_all_pools || is_within_banks(chip, location.address, size)) continue;
     placement.findings.push_back(
         {FindingKind::does_not_fit,
          fmt::format("{} ({} bytes at {:#x}) is not within a memory of the platform; accesses outside "

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "emulator/runtime/device.h"
+#include "support/text.h"
 
 namespace npuemu {
 namespace {
@@ -115,8 +116,14 @@ ReportExtras study(const Installation& snapshot) {
   if (!platform.stm32n6 && platform.memory_mode != MemoryMode::sram_only) {
     Installation changed = unchecked(snapshot);
     for (Location& location : changed.locations) location.port = Port::sram;
+    const auto& used = snapshot.description.memory_used_bytes;
+    const uint64_t needed = used[Port::sram] + used[Port::ext], present = platform.machine.sram.size_bytes;
+    std::string title = "The whole network in SRAM";
+    if (needed > present)
+      title +=
+          fmt::format(", which takes {} bytes of it, not the platform's {}", with_commas(needed), with_commas(present));
     Device device(std::move(changed));
-    extras.experiments.push_back({"The whole network in SRAM", "--memory-mode Sram_Only", first_inference(device)});
+    extras.experiments.push_back({title, "--memory-mode Sram_Only", first_inference(device)});
   }
   std::ranges::stable_sort(extras.experiments, {}, &Experiment::cycles);
   extras.peak_bytes_per_cycle = peak_bytes_per_cycle(platform);

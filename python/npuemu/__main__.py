@@ -26,7 +26,7 @@ def main() -> int:
         log("error", str(error))
         return error.status
     except OSError as error:
-        log("error", str(error))
+        log("error", f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return Status.BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

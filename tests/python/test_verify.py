@@ -26,7 +26,10 @@ def corrupted(source, number, how):
     model = schema.ModelT.InitFromPackedBuf(source)
     graph = model.subgraphs[0]
     weights = graph.tensors[graph.operators[number].inputs[1]]
-    if how == "scale":
+    if how == "output scale":
+        made = graph.tensors[graph.operators[number].outputs[0]]
+        made.quantization.scale = made.quantization.scale * 1.5
+    elif how == "scale":
         weights.quantization.scale = weights.quantization.scale * 0.6
     else:
         values = model.buffers[weights.buffer].data.view(np.int8).reshape(weights.shape).copy()
@@ -48,6 +51,13 @@ def test_a_corrupted_layer_is_named_and_no_other(npu, how, number):
     assert [each.tensor for each in verdict.comparisons if each.diverges] == [tensor]
     if how == "weights":
         assert verdict.first_wrong.extent[-1] == (1, 1)
+
+
+@pytest.mark.parametrize("number", [4, 5])
+def test_a_wrong_scale_that_the_next_layer_shares_is_blamed_on_the_first(number):
+    broken, tensor = corrupted((DIGITS / "digits.tflite").read_bytes(), number, "output scale")
+    compiled = vela.compile_model(broken, vela.Target("ethos-u55-128"))
+    assert npuemu.verify(compiled, DIGITS / "digits.tflite", [DIGITS / "seven.png"]).first_wrong.tensor == tensor
 
 
 @pytest.mark.parametrize("npu", ["ethos-u55-128", "ethos-u65-512", "ethos-u85-256"])

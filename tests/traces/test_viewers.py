@@ -112,14 +112,14 @@ def test_etdump_has_an_event_for_each_layer(run_awkwardly, awkward_names, tmp_pa
 def test_node_data_is_keyed_by_tensor_name_and_tosa_id(npuemu, tmp_path):
     command = [npuemu, "run", DIGITS / "digits_vela.tflite", f"--debug-db={DIGITS}/digits_vela_debug.xml"]
     subprocess.run([*command, "--trace=t.nodes.json", "--profile=p.json"], cwd=tmp_path, check=True)
-    results = json.loads((tmp_path / "t.nodes.json").read_text())["main"]["results"]
+    results = json.loads((tmp_path / "t.nodes.json").read_text())["results"]
     for number, layer in enumerate(json.loads((tmp_path / "p.json").read_text())["layers"]):
         assert results[layer["name"]] == results[f"main/op{number}"] == {"value": layer["cycles"]}
 
 
 def test_node_data_keeps_awkward_names(run_awkwardly, awkward_names, tmp_path):
     run_awkwardly("--trace=t.nodes.json")
-    assert set(json.loads((tmp_path / "t.nodes.json").read_text())["main"]["results"]) == set(awkward_names)
+    assert set(json.loads((tmp_path / "t.nodes.json").read_text())["results"]) == set(awkward_names)
 
 
 @pytest.mark.parametrize("name", ["t.pftrace", "t.json", "t.vcd", "t.csv", "t.etdp", "t.nodes.json"])

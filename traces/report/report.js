@@ -49,8 +49,9 @@ function savings() {
       html("div", {class: "cards"}, gains.map(({title, options, cycles}) => card(`−${percent(1 - cycles / total)}`,
           `${title}: ${whole(cycles)} cycles`, html("code", {}, options)))),
       note(gains.length ? `Measured by running again with that one limit lifted, out of ${run.experiments.length} tried. Savings do not add up.`
-                        : "No change of the platform that was tried saves anything."),
-      computing > 0.5 ? note(`${percent(computing)} of the time is arithmetic, which takes a larger NPU or another network to shorten; npuemu sweep compiles for each size.`) : []);
+                        : run.experiments.length ? "No change of the platform that was tried saves anything."
+                        : "Changes are not tried for firmware, or after a fault."),
+      computing > 0.5 ? note(`${percent(computing)} of the time is arithmetic, which takes a larger NPU or another network to shorten.${profile.npu === "neural-art" ? "" : " npuemu sweep compiles for each size."}`) : []);
 }
 
 /** Spreads layers over as many rows as keep them from overlapping, up to a few. */
@@ -133,7 +134,7 @@ const view = timeline(timeRows(), Math.max(most(layers.map(layer => layer.end_cy
 });
 fill(main, {}, [summary(), savings(), findings(),
   section("timeline", "Timeline",
-      note("In NPU cycles, coloured by each layer's largest cause. Scroll to zoom, drag to move, double-click for all. Blue lines are reads or SRAM, and red ones writes or external memory."),
+      note("In NPU cycles, coloured by each layer's largest cause. Scroll to zoom, drag to move, double-click for all. In bytes a cycle, blue is reads and red is writes; in live bytes, blue is SRAM and red is external memory."),
       run.is_cut_short ? note("The engines and bandwidth are shown for the first 100,000 commands only.") : [], view.canvas),
   section("layers", "Layers", note("Click a heading to sort, or a row to see it on the timeline."), layerTable(layer => {
     const margin = (layer.end_cycle - layer.start_cycle) / 4;

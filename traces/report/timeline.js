@@ -62,7 +62,7 @@ function timeline(rows, end, {colourOf, nameOf, describe}) {
       pen.fillStyle = style("--line");
       pen.fillRect(xOf(tick), AXIS - 6, 1, top);
       pen.fillStyle = style("--faint");
-      pen.fillText(whole(tick), xOf(tick), 11);
+      pen.fillText(whole(tick), Math.min(xOf(tick), pen.canvas.clientWidth - pen.measureText(whole(tick)).width), 11);
     }
     for (const row of rows) {
       pen.fillStyle = style("--ink");

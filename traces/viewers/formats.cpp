@@ -11,7 +11,8 @@ constexpr std::string_view kInspector = "with ExecuTorch's Inspector, in cycles"
 constexpr std::array<TraceFormat, 9> kTraceFormats{{
     {".pftrace", kPerfetto, make_perfetto_writer},
     {".perfetto-trace", kPerfetto, make_perfetto_writer},
-    {".nodes.json", "in Model Explorer, as node data", make_node_data_writer},
+    {".nodes.json", "in Model Explorer, as node data; it finds nodes by the names of --debug-db",
+     make_node_data_writer},
     {".json", "in chrome://tracing or Perfetto", make_chrome_writer},
     {".vcd", "in GTKWave or Surfer", make_vcd_writer},
     {".csv", "in a spreadsheet", make_csv_writer},
@@ -25,6 +26,10 @@ constexpr std::array<TraceFormat, 9> kTraceFormats{{
 const TraceFormat& trace_format_of(const std::string& file_name) {
   std::string endings;
   for (const TraceFormat& format : kTraceFormats) {
+    if (format.ending != ".json" && lower_case(file_name).ends_with(std::string(format.ending) + ".gz")) {
+      fail(Status::bad_input, "{}: a name that ends in .gz gets the FVP's PMU trace, not a packed {}", file_name,
+           format.ending);
+    }
     if (lower_case(file_name).ends_with(format.ending)) return format;
     endings.append(endings.empty() ? "" : ", ").append(format.ending);
   }

@@ -8,7 +8,7 @@ namespace npuemu {
 namespace {
 
 /// Model Explorer finds a node by the name of its output tensor, or by its id, which for TOSA is "main/op" and a
-/// number.
+/// number. Data that names no graph goes to the one that is open.
 class NodeDataWriter final : public TraceSink {
  public:
   explicit NodeDataWriter(const TraceTarget& target) : target_(target), profile_{.run = &target.run} {}
@@ -29,8 +29,8 @@ class NodeDataWriter final : public TraceSink {
     for (const auto& [node, value] : cycles) {
       results += fmt::format("{}\n  {}: {{\"value\": {}}}", results.empty() ? "" : ",", json_text(node), value);
     }
-    target_.out << R"({"main": {"name": "NPU cycles", "results": {)" << results << "\n },\n"
-                << R"( "gradient": [{"stop": 0, "bgColor": "#ffffff"}, {"stop": 1, "bgColor": "#d55e00"}]}})" << '\n';
+    target_.out << R"({"name": "NPU cycles", "results": {)" << results << "\n },\n"
+                << R"( "gradient": [{"stop": 0, "bgColor": "#ffffff"}, {"stop": 1, "bgColor": "#d55e00"}]})" << '\n';
   }
 
   TraceTarget target_;

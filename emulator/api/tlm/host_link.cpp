@@ -76,7 +76,7 @@ Cycle HostLink::offer(Run burst, bool write, Cycle time) {
 
 void HostLink::send_bursts() {
   std::array<uint8_t, 256> scratch{};
-  tlm::tlm_generic_payload payload;
+  tlm::tlm_generic_payload& payload = timing_payload_;
   while (true) {
     while (due_.empty()) wait(offered_);
     const auto [run, write, time] = due_.front();

@@ -52,7 +52,8 @@ class HostLink : public sc_core::sc_module, private tlm::tlm_bw_transport_if<> {
   bool sends_bursts_;
   std::deque<Burst> due_;
   sc_core::sc_event offered_;
-  std::array<Measured, 2> measured_;  ///< Reads, writes.
+  std::array<Measured, 2> measured_;         ///< Reads, writes.
+  tlm::tlm_generic_payload timing_payload_;  ///< Here, since the stack of a thread is never unwound.
   Cycle free_at_ = 0;
 };
 

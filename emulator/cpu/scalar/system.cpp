@@ -68,6 +68,7 @@ void write_special_register(Core& core, const Op& op) {
   const uint32_t value = core.r[op.n];
   if (op.r < 4) return set_apsr(core, value, op.k & 2, op.k & 1);
   if (!core.privileged()) return;
+  if (core.has_system) core.request_stop();
   switch (op.r) {
     case kMsp:
     case kPsp:
@@ -97,6 +98,7 @@ void write_special_register(Core& core, const Op& op) {
 
 void change_masks(Core& core, const Op& op) {
   if (!core.privileged()) return;
+  if (core.has_system) core.request_stop();
   if (op.i) core.primask = op.d;
   if (op.f) set_faultmask(core, op.d);
 }

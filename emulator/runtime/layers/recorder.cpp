@@ -13,6 +13,7 @@ void Recorder::begin_inference() {
 void Recorder::begin_step(size_t step, Cycle now) {
   step_ = step;
   next_share_ = now;
+  costs_.resize(plan_.layers.size());  // firmware's plan grows as it runs
   if (plan_.owners[step].empty()) return;
   const size_t layer = plan_.layer_at(step, 0);
   costs_[layer].start = costs_[layer].end = now;

@@ -75,7 +75,10 @@ def sweep(
     """
     models = [Network.at(name) for name in dict.fromkeys(_listed(networks))]
     if _listed(npus) and not any(model.is_source for model in models):
-        raise Error("a compiled network is for one NPU; to sweep NPUs, give the model that Vela was given")
+        raise Error("a compiled network is for one NPU; to sweep Ethos-U sizes, give the model that Vela was given")
+    for flag, axis in (("--acc", "--npu"), ("--mem", "--memory-mode")):  # Vela takes abbreviations.
+        if given_flag := next((word for word in vela_flags if word.startswith(flag)), None):
+            raise Error(f"Vela's {given_flag} is set for each point; use the sweep's {axis}")
     values = {key: [given] if isinstance(given, str) else given for key, given in (settings or {}).items()}
     points = make_points(models, _listed(npus), _listed(memory_modes), _listed(platforms), values)
     _refuse_unknown_keys(points)

@@ -28,9 +28,11 @@ def _values(item: str) -> Sequence[Value]:
         return [item]
     try:
         first, last, step = (int(part, 0) for part in item.split(":"))
-        values = range(first, last + 1, step)
+        values = range(first, last + (1 if step > 0 else -1), step)
     except ValueError as error:
         raise Error(f"'{item}' is not FIRST:LAST:STEP in whole numbers") from error
+    if not values:
+        raise Error(f"'{item}' steps away from its last value")
     if values[MAX_POINTS:]:
         raise Error(f"'{item}' passes the limit of {MAX_POINTS:,} points", Status.LIMIT_REACHED)
     return values

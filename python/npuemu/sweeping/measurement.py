@@ -34,7 +34,7 @@ def _why_uncalibrated(profile: Profile, changed: Mapping[str, object]) -> str:
             reasons.append(f"{port} has under 1% of the bus's bandwidth")
     if platform["cache.size_bytes"]:
         reasons.append("no published run has a cache")
-    reasons += [f"{key} makes another NPU" for key in changed if key.startswith("npu.") and key != "npu.clock_hz"]
+    reasons += [f"{key} is set by hand" for key in changed if key.startswith("npu.") and key != "npu.clock_hz"]
     return "; ".join(reasons)
 
 

@@ -55,9 +55,9 @@ class LocalWorkers:
             return self._pool.submit(function, *arguments)
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
         for process in set(multiprocessing.active_children()) - self._others:
             process.terminate()
+        self._pool.shutdown(cancel_futures=True)
 
 
 class DaskWorkers:

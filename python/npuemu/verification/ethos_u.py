@@ -24,6 +24,8 @@ _EXCEPTIONS_OF_LITERT_2 = {"FULLY_CONNECTED": 1, "MUL": 1, "LEAKY_RELU": 1}
 _SUSPECTS_TRIED, _GUESSES_TRIED = 4, 3
 # A tensor that nothing later depends on is wrong, not the compiler's own, if this much of it is right.
 _NEARLY_RIGHT = 0.75
+# So is one that stands for a tensor which the run has nowhere else, and has its pattern on another scale.
+_LEAST_CORRELATION, _LEAST_VALUES = 0.9, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,13 @@ class _Pairing:
     name: str
     values: Array  # The dump's, in the source tensor's type and shape.
     comparison: Comparison
+    expected: Array
+
+    @property
+    def correlation(self) -> float:
+        if self.values.size < _LEAST_VALUES or not (np.ptp(self.values * 1.0) and np.ptp(self.expected * 1.0)):
+            return 0
+        return float(np.corrcoef(self.values.ravel(), self.expected.ravel())[0, 1])
 
     @property
     def share_right(self) -> float:
@@ -45,6 +54,7 @@ class _Matcher:
         self.exceptions = _EXCEPTIONS | (_EXCEPTIONS_OF_LITERT_2 if is_later else {})
         self.comparisons: list[Comparison] = []
         self.suspects: list[list[_Pairing]] = []  # For each dump that equals nothing, what it might be.
+        self.lookalikes: list[_Pairing] = []  # And what it is most like.
 
     def pair(self, evaluator: Evaluator, dump: Dump, name: str, run: tuple[str, ...]) -> _Pairing | None:
         expected = evaluator.value(name)
@@ -60,7 +70,7 @@ class _Matcher:
         comparison = compare_values(dump, evaluator.source.label(name), run, errors, tolerance)
         if not comparison.agrees and self.tolerance is None and not self.exceptions.keys().isdisjoint(run[:-1]):
             comparison = comparison.with_sensitivity(evaluator.sensitivity(name))
-        return _Pairing(name, values, comparison)
+        return _Pairing(name, values, comparison, expected)
 
     def candidates(self, evaluator: Evaluator, dump: Dump, output: str | None) -> list[_Pairing]:
         """The best first."""
@@ -102,7 +112,9 @@ class _Matcher:
         elif self.convict(dump, output):
             return
         elif output is None:
-            self.suspects += [self.open_guesses(candidates)[:_GUESSES_TRIED]] if candidates else []
+            guesses = self.open_guesses(candidates)
+            self.suspects += [guesses[:_GUESSES_TRIED]] if candidates else []
+            self.lookalikes += sorted(guesses, key=lambda guess: -guess.correlation)[:1]
         elif candidates:
             self.comparisons.append(candidates[0].comparison)
         else:
@@ -116,6 +128,11 @@ class _Matcher:
                 by_chance = np.unique(values, return_counts=True)[1].max() / values.size
                 if guesses[0].share_right > max(_NEARLY_RIGHT, (1 + by_chance) / 2):
                     self.comparisons.append(guesses[0].comparison)
+        for guess in self.open_guesses(self.lookalikes):
+            if guess.correlation > _LEAST_CORRELATION and all(
+                guess.comparison.dump is not each.dump for each in self.comparisons
+            ):
+                self.comparisons.append(guess.comparison)
         return self.comparisons
 
 

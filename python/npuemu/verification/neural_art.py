@@ -36,28 +36,48 @@ def _arrangements(values: Array, shape: tuple[int, ...]) -> Iterator[Array]:
         yield values.reshape([sizes[axis] for axis in order]).transpose(np.argsort(order))
 
 
-def _compare(evaluator: Evaluator, dump: Dump, tolerance: int) -> tuple[Comparison, str, Array]:
-    """With the name of the nearest source tensor, if there is one, and the dump's real values in its order."""
-    quantizations = evaluator.source.quantizations
+def _nearest(evaluator: Evaluator, dump: Dump, has_its_scale: bool) -> tuple[float, str, tuple[str, ...], Array] | None:
+    """The mean distance of a source tensor, its name and operators, and the dump's real values in its order."""
     real = (dump.quantization or REAL).to_real(dump.values)
-    random = np.random.default_rng(0)
-    sample = random.integers(real.size, size=_SAMPLES)
+    sample = np.random.default_rng(0).integers(real.size, size=_SAMPLES)
     candidates = []
     for name, run in evaluator.within_reach().items():
-        quantization = quantizations.get(name, REAL)
-        is_input = name in evaluator.source.inputs
-        if not is_input and not math.isclose(quantization.scale, (dump.quantization or REAL).scale, rel_tol=1e-4):
+        quantization = evaluator.source.quantizations.get(name, REAL)
+        is_alike = math.isclose(quantization.scale, (dump.quantization or REAL).scale, rel_tol=1e-4)
+        if (is_alike or name in evaluator.source.inputs) != has_its_scale:
+            continue
+        if not has_its_scale and (quantization is REAL or name in evaluator.replaced):
             continue
         expected = evaluator.value(name)
         if expected.size == real.size:
             wanted = quantization.to_real(expected.flat[sample])
             for view in _arrangements(real, expected.shape):
                 candidates.append((np.abs(view.flat[sample] - wanted).mean(), name, run, view))
-    if not candidates:
-        return Comparison(dump), "", real
+    return min(candidates, key=lambda candidate: (candidate[0], len(candidate[2])), default=None)
 
-    _, name, run, view = min(candidates, key=lambda candidate: (candidate[0], len(candidate[2])))
-    quantization = quantizations.get(name, REAL)
+
+def _compare_stored_values(evaluator: Evaluator, dump: Dump, tolerance: int) -> tuple[Comparison, str, Array] | None:
+    """For a tensor that has a source tensor's real values, but not its scale."""
+    found = _nearest(evaluator, dump, has_its_scale=False)
+    if not found or not dump.quantization or dump.values.itemsize > 1:
+        return None
+    distance, name, run, view = found
+    expected, ours = evaluator.value(name), dump.quantization
+    if not run or distance > 0.25 * np.abs(view - view.mean()).mean():
+        return None
+    theirs = evaluator.source.quantizations[name]
+    errors = view.reshape(expected.shape) / ours.scale - theirs.to_real(expected) / theirs.scale
+    label = f"{evaluator.source.label(name)} (its scale is {theirs.scale:.6g}, but {ours.scale:.6g} in the run)"
+    return compare_values(dump, label, run, errors, tolerance), name, view
+
+
+def _compare(evaluator: Evaluator, dump: Dump, tolerance: int) -> tuple[Comparison, str, Array]:
+    """With the name of the nearest source tensor, if there is one, and the dump's real values in its order."""
+    found = _nearest(evaluator, dump, has_its_scale=True)
+    if not found:
+        return Comparison(dump), "", dump.values
+    _, name, run, view = found
+    quantization = evaluator.source.quantizations.get(name, REAL)
     expected = quantization.to_real(evaluator.value(name))
     # A float tensor is given the step that eight bits would have.
     step = dump.quantization.scale if dump.quantization else float(np.ptp(expected) or 1) / 255
@@ -90,11 +110,14 @@ def compare_layers(source: Source, dumps: Sequence[Dump], tolerance: int | None 
         original = _COPY_SUFFIX.sub("", dump.name)
         if original in seen or _is_partial(dump):
             continue
-        comparison, name, real = _compare(evaluator, dump, LIMIT_STEPS if tolerance is None else tolerance)
+        steps = LIMIT_STEPS if tolerance is None else tolerance
+        comparison, name, real = _compare(evaluator, dump, steps)
         if tolerance is None:
             comparison = dataclasses.replace(comparison, spared_share=_SATURATED_SHARE)
         if not comparison.agrees and (_COMPILERS_OWN.search(dump.name) or dump.values.itemsize == 2):
             continue
+        if comparison.diverges or not name:
+            comparison, name, real = _compare_stored_values(evaluator, dump, steps) or (comparison, name, real)
         seen.add(original)
         comparisons.append(comparison)
         if name and name not in evaluator.replaced:

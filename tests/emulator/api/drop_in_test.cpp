@@ -238,6 +238,7 @@ class NeuralArtDropIn : public DropIn {
 };
 
 TEST_F(NeuralArtDropIn, RunsABlockAtATimeAndGivesTheClosedForm) {
+  std::array<float, 42> output{};
   for (const char* form : {"short_header", "long_header"}) {
     ASSERT_EQ(install(form), 0);
     const LL_Buffer_InfoTypeDef* inputs = ll_aton_reloc_get_input_buffers_info(&instance, -1);
@@ -246,7 +247,7 @@ TEST_F(NeuralArtDropIn, RunsABlockAtATimeAndGivesTheClosedForm) {
     EXPECT_EQ(inputs[0].scale[0], 0.5F);
     std::memset(LL_Buffer_addr_start(inputs), 2, LL_Buffer_len(inputs));
     npuemu_drop_in_clean_cache(LL_Buffer_addr_start(inputs), LL_Buffer_len(inputs));
-    std::array<float, 42> output{};
+    output = {};
     EXPECT_EQ(ll_aton_reloc_set_output(&instance, 0, output.data(), 4), LL_ATON_User_IO_WRONG_SIZE);
     ASSERT_EQ(ll_aton_reloc_set_output(&instance, 0, output.data(), sizeof output), LL_ATON_User_IO_NOERROR);
     EXPECT_EQ(infer(), "wnwnnnn");

@@ -1,0 +1,202 @@
+#include "emulator/cli/firmware.h"
+
+#include <iostream>
+
+#include "emulator/cli/commands.h"
+#include "emulator/cli/console.h"
+#include "emulator/cli/memory_options.h"
+#include "emulator/cli/session.h"
+#include "emulator/firmware/serial_socket.h"
+#include "support/files.h"
+#include "traces/profile_text.h"
+
+namespace npuemu::cli {
+namespace {
+
+/// Timing adapters add no delay until firmware sets them, unless the user chooses a platform.
+Platform platform_for(Options options, const firmware::BoardLayout& board) {
+  const ethos_u::NpuConfig& npu = ethos_u::npu_by_name(options.npu.empty() ? board.default_npu : options.npu);
+  if (npu.is_u85() != ethos_u::npu_by_name(board.default_npu).is_u85()) {
+    fail(Status::bad_input, "{} is not built with {}", board.name, npu.name);
+  }
+  if (!options.platform.name_or_file.empty()) return platform_as_asked(options, &npu);
+  Strings& overrides = options.platform.overrides;
+  for (const std::string_view port : kPortNames) {
+    for (const char* key : {"read_latency_cycles", "write_latency_cycles", "max_reads", "max_writes", "bandwidth_cap",
+                            "pulse_on_cycles", "pulse_off_cycles"}) {
+      overrides.insert(overrides.begin(), fmt::format("{}.{}=0", port, key));
+    }
+  }
+  Platform platform = platform_as_asked(options, &npu);
+  platform.name = board.name;
+  return platform;
+}
+
+/// A console's log is written as it comes, so that others can follow it and a fault leaves it.
+firmware::Terminal terminal_for(const FirmwareSetup::Uart& uart, firmware::System& system) {
+  constexpr char kEndOfTransmission = 4;
+  std::shared_ptr<std::ostream> log(&std::cout, [](std::ostream*) {});
+  if (uart.file != "-")
+    log = uart.file.empty() ? nullptr : std::make_shared<std::ofstream>(uart.file, std::ios::binary);
+  if (log && !*log) fail(Status::bad_input, "{}: cannot write it", uart.file);
+  const firmware::Terminal socket = uart.port == 0 ? firmware::Terminal{} : firmware::listen_on_port(uart.port);
+  const auto send = [=, &system, recent = std::string()](char byte) mutable {
+    if (byte == kEndOfTransmission && uart.stops_on_eot) return system.stop();
+    if (socket.send) socket.send(byte);
+    if (log) log->put(byte);
+    if (log && byte == '\n') log->flush();
+    recent += byte;
+    if (recent.size() > uart.stop_text.size()) recent.erase(0, 1);
+    if (!recent.empty() && recent == uart.stop_text) system.stop();
+  };
+  return {send, socket.receive};
+}
+
+void load_data(const std::string& option, const firmware::Memories& memories, OutputFiles& files) {
+  const auto [name, address] = split(option, option.rfind('@'), "FILE@ADDRESS");
+  const Bytes file = read_file(name);
+  files.protect(std::string(name));
+  std::ranges::copy(file, memories.bytes_at(parse_number(address), file.size()).begin());
+}
+
+std::pair<ByteView, OutputFile*> plan_memory_dump(const std::string& option, const firmware::Memories& memories,
+                                                  OutputFiles& files) {
+  const auto [text, name] = split(option, option.find('='), "ADDRESS:BYTES=FILE");
+  const Span span = parse_span(text);
+  return {memories.bytes_at(span.address, span.size), &files.add(std::string(name))};
+}
+
+std::optional<DebugDatabase> database_of(const Options& options) {
+  if (options.debug_database.empty()) return std::nullopt;
+  const Bytes file = read_file(options.debug_database);
+  return with_place(options.debug_database, [&] { return read_debug_database(file); });
+}
+
+/// One run of firmware, with all that it writes.
+class Boot {
+ public:
+  Boot(const Options& options, const FirmwareSetup& setup, const Platform& platform, const firmware::ElfImage& image)
+      : options_(options),
+        database_(database_of(options)),
+        log_(platform, database_ ? &*database_ : nullptr),
+        keeps_layers_(options.details || options.check || !options.profile.empty() || !options.report.empty() ||
+                      !options.traces.empty()),
+        board_(setup.board, platform, options.check, keeps_layers_ ? &log_ : nullptr),
+        system_(with_place(options.file, [&] { return firmware::System(board_, image, setup.host); })),
+        files_(options),
+        reports_(options, log_.description, files_, [this](TraceSink& sink) { add_sink(sink); }) {
+    board_.warn = setup.host.warn;
+    for (const std::string& option : options.loads) {
+      with_place("--data " + option, [&] { load_data(option, board_.memories, files_); });
+    }
+    for (const std::string& option : options.dumps) {
+      with_place("--dump " + option, [&] { dumps_.push_back(plan_memory_dump(option, board_.memories, files_)); });
+    }
+    for (size_t n = 0; n < setup.uarts.size(); ++n) board_.terminals[n] = terminal_for(setup.uarts[n], system_);
+  }
+
+  int run(const firmware::Limits& limits) {
+    int status = 0;
+    try {
+      status = system_.run(limits);
+    } catch (const Error& error) {
+      const bool saves = options_.check && error.status() == Status::guest_fault;
+      note_findings(saves ? std::optional(error) : std::nullopt);
+      if (saves) reports_.save_alone();
+      throw error.at(options_.file);
+    }
+    note_findings(std::nullopt);
+    for (const auto& [bytes, file] : dumps_) file->write(bytes);
+    reports_.write({.peak_bytes_per_cycle = peak_bytes_per_cycle(board_.platform())});
+    files_.commit();
+    return status;
+  }
+
+  void summarise() const {
+    const Profile& profile = reports_.profile;
+    if (options_.details) {
+      print(fmt::format("\n{}\nCycles by cause\n{}\nTraffic\n{}", layer_table(profile), stall_table(profile),
+                        traffic_table(profile)));
+    }
+    const CpuWork work = board_.work_so_far();
+    log_info(fmt::format("{}: {} instructions; {} cycles, of which the CPU's are an estimate",
+                         describe_setup(*profile.run), with_commas(work.instructions), with_commas(work.end)));
+    const std::string files = reports_.announcement();
+    for (const std::string_view line : lines_of(files)) {
+      if (!line.empty()) log_info(line);
+    }
+  }
+
+  size_t findings() const { return reports_.profile.findings.size(); }
+
+ private:
+  void add_sink(TraceSink& sink) {
+    log_.recorder.add_sink(sink);
+    if (sink.wants_bursts())
+      board_.machine.watch_bursts([this](const BurstEvent& burst) { log_.recorder.burst_sent(burst); });
+  }
+
+  void note_findings(const std::optional<Error>& fault) {
+    std::cout.flush();
+    std::vector<Finding> findings = board_.diagnostics.take();
+    for (const Finding& finding : findings) {
+      if (reports_.profile.add(finding)) log_warning(finding.text());
+    }
+    if (fault) findings.emplace_back(*fault);
+    log_.description.settings = list_settings(board_.platform());
+    if (keeps_layers_) reports_.profile.add(log_.finish(board_.work_so_far(), findings));
+    reports_.profile.findings = std::move(findings);
+  }
+
+  const Options& options_;
+  std::optional<DebugDatabase> database_;
+  firmware::JobLog log_;
+  bool keeps_layers_;
+  firmware::Board board_;
+  firmware::System system_;
+  OutputFiles files_;
+  Reports reports_;
+  std::vector<std::pair<ByteView, OutputFile*>> dumps_;
+};
+
+}  // namespace
+
+int boot(const Options& options, FirmwareSetup setup) {
+  Bytes file = read_file(options.file);
+  const firmware::ElfImage image = with_place(options.file, [&] { return firmware::read_elf(std::move(file)); });
+  const Platform platform = platform_for(options, setup.board);
+  if (setup.simulated_seconds != 0) {
+    setup.limits.cycles = std::ceil(std::min(setup.simulated_seconds * static_cast<double>(platform.clock_hz()), 1e18));
+  }
+  setup.host.warn = log_warning;
+  setup.host.print = [](std::string_view text, bool is_error) {
+    (is_error ? std::cerr : std::cout) << text;
+    if (text.find('\n') != std::string_view::npos) std::cout.flush();
+  };
+  Boot running(options, setup, platform, image);
+  const int status = running.run(setup.limits);
+  if (setup.prints_statistics) running.summarise();
+  if (const size_t count = running.findings(); options.check && count != 0) {
+    fail(Status::expectation_failed, "{}: --check has {} finding{}", options.file, count, count == 1 ? "" : "s");
+  }
+  return status;
+}
+
+void run_firmware(const Options& options) {
+  const bool is_u85 = !options.npu.empty() && ethos_u::npu_by_name(options.npu).is_u85();
+  FirmwareSetup setup{firmware::board_named(!options.board.empty() ? options.board : is_u85 ? "320" : "300")};
+  setup.uarts.fill({.file = "-"});
+  setup.uarts[0].stops_on_eot = true;
+  setup.limits = {options.time_limit, options.cycle_limit};
+  setup.host.directory = options.directory;
+  setup.host.command_line = std::filesystem::path(options.file).filename();
+  for (const std::string& argument : options.guest_arguments) {
+    const bool has_space = argument.empty() || argument.find(' ') != std::string::npos;
+    setup.host.command_line += has_space ? " \"" + argument + '"' : ' ' + argument;
+  }
+  if (const int status = boot(options, std::move(setup)); status != 0) {
+    fail(Status::expectation_failed, "{}: the firmware exited with status {}", options.file, status);
+  }
+}
+
+}  // namespace npuemu::cli

@@ -1,0 +1,122 @@
+#include "emulator/firmware/system.h"
+
+#include "isa/arm/decoder.h"
+#include "support/text.h"
+
+namespace npuemu::firmware {
+namespace {
+
+using Activity = cpu::Processor::Activity;
+
+constexpr uint64_t kSliceInstructions = 50'000;
+/// While the NPU works. It bounds how late a processor that is awake sees the interrupt.
+constexpr uint64_t kShortSliceInstructions = 200;
+constexpr Cycle kLongestSleep = 1'000'000;
+
+bool only_reads(uint32_t encoding) {
+  const std::optional<arm::Instruction> instruction = arm::decode(encoding);
+  if (!instruction) return false;
+  const arm::Row& row = instruction->form->row();
+  return row.cost == arm::Cost::simple || row.cost == arm::Cost::branch || row.cost == arm::Cost::load;
+}
+
+}  // namespace
+
+System::System(Board& board, const ElfImage& image, HostAccess access)
+    : board_(board),
+      processor_(board.processor),
+      image_(image),
+      serves_host_calls_(access.is_enabled),
+      semihosting_(std::move(access), board.processor.core, board.platform().clock_hz()) {
+  for (const auto& [address, bytes] : image.segments) {
+    std::ranges::copy(bytes, board.memories.bytes_at(address, bytes.size()).begin());
+  }
+}
+
+void System::stop() {
+  status_ = 0;
+  processor_.core.request_stop();
+}
+
+std::string System::place_of(uint32_t pc) const {
+  const std::string symbol = image_.symbol_at(pc);
+  return symbol.empty() ? fmt::format("pc {:#010x}", pc) : fmt::format("pc {:#010x} in {}", pc, symbol);
+}
+
+void System::fail_as_stuck(std::string_view what) const {
+  const std::string here = place_of(processor_.core.pc());
+  const auto& fault = processor_.open_fault();
+  if (!fault) fail(Status::guest_fault, "the firmware {} at {}", what, here);
+  const std::string symbol = image_.symbol_at(fault->pc);
+  fail(Status::guest_fault, "a fault{}: {}; then the firmware {} at {}", symbol.empty() ? "" : " in " + symbol,
+       fault->text, what, here);
+}
+
+void System::wait(std::string_view what) {
+  const std::optional<Cycle> tick = processor_.next_tick();
+  if (!tick && !board_.is_npu_running()) fail_as_stuck(what);
+  const Cycle longest = board_.is_npu_running() ? processor_.now() + kLongestSleep : UINT64_MAX;
+  board_.sleep_until(std::min(tick.value_or(longest), longest));
+}
+
+bool System::is_spinning() {
+  constexpr int kLongestLoop = 12;
+  cpu::Core& core = processor_.core;
+  const cpu::State before = core.state();
+  const uint64_t accesses = board_.device_accesses() + processor_.control_accesses();
+  for (int steps = 0; steps < kLongestLoop && activity_ == Activity::running && !status_; ++steps) {
+    const uint32_t first = core.memory.fetch(core.pc()).value_or(0),
+                   second = core.memory.fetch(core.pc() + 2).value_or(0);
+    if (processor_.has_exception_due() || !only_reads(arm::starts_wide_encoding(first) ? first << 16 | second : first))
+      break;
+    activity_ = processor_.run(1);
+    if (core.state() == before) {
+      return activity_ == Activity::running && accesses == board_.device_accesses() + processor_.control_accesses();
+    }
+  }
+  return false;
+}
+
+void System::step() {
+  if (activity_ == Activity::locked_up) fail_as_stuck("locks up");
+  if (activity_ == Activity::sleeping) wait("sleeps with nothing to wake it");
+  if (activity_ == Activity::calling_host) {
+    if (serves_host_calls_) status_ = semihosting_.serve(processor_.now());
+    if (status_) return;
+    processor_.resume_from_host(serves_host_calls_);
+  }
+  uint64_t budget = board_.is_npu_running() ? kShortSliceInstructions : kSliceInstructions;
+  // Few instructions take more than two cycles, so a tick is taken at most a few cycles late.
+  if (const auto tick = processor_.next_tick())
+    budget = std::min(budget, (*tick - std::min(*tick, processor_.now())) / 4 + 1);
+  activity_ = processor_.run(budget);
+  board_.catch_up();
+
+  if (board_.is_npu_running() || processor_.core.instructions() < next_look_for_spinning_) return;
+  next_look_for_spinning_ = processor_.core.instructions() + kSliceInstructions;
+  if (is_spinning() && !processor_.has_exception_due()) wait("loops with nothing to end it");
+}
+
+int System::run(const Limits& limits) {
+  const auto start = std::chrono::steady_clock::now();
+  processor_.reset(image_.entry);
+  while (!status_) {
+    try {
+      step();
+    } catch (const Error& error) {
+      if (error.status() != Status::not_modelled) throw;
+      const std::string symbol = image_.symbol_at(processor_.core.pc());
+      throw symbol.empty() ? error : error.at(symbol);
+    }
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const bool is_late = limits.host_seconds != 0 && elapsed.count() > limits.host_seconds;
+    if (status_ || !(is_late || (limits.cycles != 0 && processor_.now() > limits.cycles))) continue;
+    if (processor_.open_fault()) fail_as_stuck("runs out of time");
+    fail(Status::timed_out, "the time limit was reached after {} cycles, at {}", with_commas(processor_.now()),
+         place_of(processor_.core.pc()));
+  }
+  if (processor_.open_fault()) fail_as_stuck("ends");
+  return *status_;
+}
+
+}  // namespace npuemu::firmware

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+
+#include "emulator/firmware/board.h"
+#include "emulator/firmware/elf_image.h"
+#include "emulator/firmware/semihosting.h"
+
+namespace npuemu::firmware {
+
+struct Limits {
+  double host_seconds = 0;  ///< 0 is no limit, here and in the next.
+  Cycle cycles = 0;
+};
+
+/// Runs an image on a board from reset to its end, and says why if it never gets there.
+class System {
+ public:
+  /// Loads the image. Both must outlive the system.
+  System(Board& board, const ElfImage& image, HostAccess access);
+
+  /// Returns the firmware's exit status. A hang, a lockup or an end within a fault handler is a guest fault.
+  int run(const Limits& limits);
+  /// From a terminal: the run ends with status 0.
+  void stop();
+
+ private:
+  void step();
+  void wait(std::string_view what);
+  /// Steps through a few instructions, and says whether they make a loop that only an exception can end.
+  bool is_spinning();
+  std::string place_of(uint32_t pc) const;
+  [[noreturn]] void fail_as_stuck(std::string_view what) const;
+
+  Board& board_;
+  cpu::Processor& processor_;
+  const ElfImage& image_;
+  bool serves_host_calls_;
+  Semihosting semihosting_;
+  cpu::Processor::Activity activity_ = cpu::Processor::Activity::running;
+  uint64_t next_look_for_spinning_ = 0;
+  std::optional<int> status_;
+};
+
+}  // namespace npuemu::firmware

@@ -1,0 +1,7 @@
+/* Corstone-300: code in the ITCM, data in the DTCM. */
+MEMORY { code : ORIGIN = 0x10000000, LENGTH = 512K  data : ORIGIN = 0x30000000, LENGTH = 256K }
+ENTRY(reset)
+SECTIONS {
+  .text : { KEEP(*(.vectors)) *(.text* .rodata*) } > code
+  .data : { *(.data* .bss* COMMON) } > data
+}

@@ -1,0 +1,51 @@
+// Does what its first argument names.
+
+#include "start.h"
+
+#define UART(offset) REGISTER(0x49303000 + (offset))
+
+static volatile int returns, ticks, flag;
+static const char* wish;
+
+static void on_exception(uint32_t number, uint32_t* frame, uint32_t return_code) {
+  ++ticks;
+  if (starts_with(wish, "lock")) __builtin_trap();
+  while (!returns) continue;
+}
+
+__attribute__((noinline)) void reads_nowhere(void) { REGISTER(0x0f000000); }
+__attribute__((noinline)) void waits_for_flag(void) {
+  while (!flag) continue;
+}
+
+static void tick_every(uint32_t cycles) {
+  returns = 1;
+  REGISTER(0xe000e014) = cycles - 1, REGISTER(0xe000e018) = 0, REGISTER(0xe000e010) = 7;
+}
+
+static void echo(void) {
+  for (uint32_t byte = 0; byte != 4; UART(0) = byte) {
+    while (!(UART(4) & 2)) continue;
+    byte = UART(0);
+  }
+}
+
+static int main(int count, char** words) {
+  wish = words[1];
+  if (starts_with(wish, "fault") || starts_with(wish, "lock")) reads_nowhere();
+  if (starts_with(wish, "sleep")) __asm volatile("wfi");
+  if (starts_with(wish, "tick")) tick_every(1000);
+  if (starts_with(wish, "poll") || starts_with(wish, "tick")) waits_for_flag();
+  if (starts_with(wish, "nonsecure")) __asm volatile("bxns %0" ::"r"(0x100));
+  if (starts_with(wish, "echo")) echo();
+  if (starts_with(wish, "open")) return open_file(words[2], kForWriting) < 0 ? 7 : 0;
+  if (starts_with(wish, "count")) {
+    REGISTER(0xe0001000) = 1;
+    REGISTER(0xe0003c00) = 1U << 31, REGISTER(0xe0003e04) = 1;
+    tick_every(10000000);
+    while (ticks < 400) __asm volatile("wfi");
+    show("dwt", REGISTER(0xe0001004));
+    show("pmu", REGISTER(0xe000307c));
+  }
+  return 0;
+}

@@ -1,0 +1,171 @@
+"""Firmware of our own, against QEMU, closed forms and the corpus."""
+
+import json
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+GUEST = Path(__file__).parent / "guest"
+U55 = "FVP_Corstone_SSE-300_Ethos-U55"
+
+
+@pytest.fixture
+def build(cross_compiler, tmp_path):
+    def compile_guest(name):
+        target = ["-mcpu=cortex-m55", "-mfloat-abi=softfp", "-O1", "-fno-tree-vectorize", "-ffreestanding", "-nostdlib"]
+        link = ["-T", GUEST / "link.ld", "-Wl,--no-warn-rwx-segments", "-o", tmp_path / f"{name}.elf"]
+        subprocess.run([cross_compiler, *target, GUEST / f"{name}.c", *link], check=True)
+        return tmp_path / f"{name}.elf"
+
+    return compile_guest
+
+
+def run(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False, **options)
+
+
+def test_interrupts_faults_the_mpu_and_files_are_as_in_qemu(npuemu, build, program, tmp_path):
+    elf = build("system")
+    quiet = ["-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]
+    machine = [program("qemu-system-arm"), "-machine", "mps3-an547"]
+    console = ["-chardev", "file,id=log,path=log", "-semihosting-config", "enable=on,chardev=log"]
+    assert run(*machine, *quiet, *console, "-kernel", elf, cwd=tmp_path).returncode == 0
+    ours = run(npuemu, "firmware", elf, "--directory", tmp_path)
+    assert ours.returncode == 0, ours.stderr
+    assert ours.stdout.count("exception") > 25
+    assert ours.stdout.splitlines() == (tmp_path / "log").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("wish", "status", "parts"),
+    [
+        ("fault", 3, ("a fault in reads_nowhere+", "read of 0x0f000000", "loops with nothing to end it")),
+        ("lock", 3, ("a fault in reads_nowhere+", "locks up")),
+        ("sleep", 3, ("sleeps with nothing to wake it at pc 0x1000",)),
+        ("poll", 3, ("loops with nothing to end it", "in waits_for_flag+")),
+        ("tick", 5, ("the time limit was reached",)),
+        ("nonsecure", 4, ("bxns", "not modelled")),
+    ],
+)
+def test_a_failure_gives_its_cause_and_place_and_leaves_no_file(npuemu, build, tmp_path, wish, status, parts):
+    done = run(npuemu, "firmware", build("mistakes"), "--cycle-limit=9000000", "--profile", tmp_path / "p", "--", wish)
+    assert done.returncode == status
+    for part in parts:
+        assert part in done.stderr
+    assert not (tmp_path / "p").exists()
+
+
+def test_sleep_skips_ahead_and_the_cycle_counters_follow(npuemu, build):
+    counts = dict(
+        line.split() for line in run(npuemu, "firmware", build("mistakes"), "--", "count").stdout.splitlines()
+    )
+    for counter in ("dwt", "pmu"):
+        assert 0 < int(counts[counter], 16) - 400 * 10_000_000 < 500
+
+
+def test_files_stay_inside_the_directory(npuemu, build, tmp_path):
+    elf, inside = build("mistakes"), tmp_path / "in"
+    (inside / "sub").mkdir(parents=True)
+    (tmp_path / "inner").mkdir()
+    (inside / "up").symlink_to(tmp_path)
+    (inside / "link").symlink_to(tmp_path / "made")
+    for name in ("../made", "sub/../../made", tmp_path / "made", "up/made", "link", "../inner/made"):
+        done = run(npuemu, "firmware", elf, "--directory", inside, "--", "open", name)
+        assert (done.returncode, "exited with status 7" in done.stderr) == (1, True), name
+    assert "no --directory" in run(npuemu, "firmware", elf, "--", "open", "made", cwd=inside).stderr
+    assert not list(tmp_path.rglob("made"))
+    for name in ("sub/../one", inside / "sub" / "two"):
+        assert run(npuemu, "firmware", elf, "--directory", inside, "--", "open", name).returncode == 0
+        assert (inside / name).exists()
+
+
+def test_bad_input_is_named(npuemu, build, tmp_path):
+    elf = build("mistakes")
+    (tmp_path / "cut.elf").write_bytes(elf.read_bytes()[:200])
+    for arguments, cause in (
+        ((__file__,), "not an ELF"),
+        ((npuemu,), "32-bit Arm"),
+        ((tmp_path / "cut.elf",), "past the end"),
+        ((elf, "--board=400"), "unknown board"),
+        ((elf, "--board=300", "--npu=ethos-u85-256"), "not built with"),
+        ((elf, f"--data={elf}@0x0f000000"), "no memory"),
+        ((elf, "--dump=0x130000000:4=out"), "no memory"),
+        ((elf, f"--directory={elf}"), "no folder"),
+    ):
+        done = run(npuemu, "firmware", *arguments, cwd=tmp_path)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+
+
+@pytest.fixture
+def addition(corpus, tmp_path):
+    case = corpus / "wild-pte-add-int32"
+    shutil.copy(case / "ethos-u55-64.wild.pte", tmp_path / "program.pte")
+    shutil.copy(case / "input-0.bin", tmp_path / "i0.bin")
+    return (case / "expected-0.bin").read_bytes()
+
+
+def test_a_runner_works_under_the_command_line_of_executorchs_harness(npuemu, build, addition, tmp_path):
+    keys = [
+        "ethosu.num_macs=64",
+        "mps3_board.visualisation.disable-visualisation=1",
+        "mps3_board.telnetterminal0.start_telnet=0",
+        "mps3_board.uart0.out_file='-'",
+        "cpu0.semihosting-enable=1",
+        "cpu0.semihosting-stack_base=0",
+        "ethosu.extra_args='--fast'",
+        "cpu0.semihosting-heap_limit=0",
+        f"cpu0.semihosting-cwd={tmp_path}",
+        "cpu0.semihosting-cmd_line='executor_runner -m program.pte -o out -i i0.bin'",
+    ]
+    flags = [word for key in keys for word in ("-C", key)]
+    done = run(npuemu.parent / "fvp" / U55, *flags, "-a", build("runner"), "--timelimit", "120")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "Program complete, exiting.\n", "")
+    assert (tmp_path / "out-0.bin").read_bytes() == addition
+
+
+def test_check_sees_missing_cache_maintenance(npuemu, build, addition, tmp_path):
+    command = [
+        npuemu,
+        "firmware",
+        build("runner"),
+        "--npu=ethos-u55-64",
+        "--check",
+        "--directory=.",
+        "--profile=p.json",
+        "--",
+    ]
+    for cache, kinds in (("1", {"stale_cpu_cache"}), ("2", set())):
+        done = run(*command, "-c", cache, "-m", "program.pte", "-i", "i0.bin", cwd=tmp_path)
+        assert done.returncode == len(kinds), done.stderr
+        assert {finding["kind"] for finding in json.loads((tmp_path / "p.json").read_text())["findings"]} == kinds
+        assert (tmp_path / "out-0.bin").read_bytes() == addition
+
+
+def test_launchers_follow_the_fvps_conventions(npuemu, build, tmp_path):
+    launcher, elf = npuemu.parent / "fvp" / U55, build("mistakes")
+    assert run(launcher, "--version").stdout.startswith("npuemu")
+    refused = run(launcher, elf, "-C", "cpu0.FPU=0")
+    assert (refused.returncode, "cpu0.FPU" in refused.stderr) == (4, True)
+    keys = b"\xef\xbb\xbf# keys\r\ncpu0.semihosting-enable=true\r\ncpu0.semihosting-cmd_line='x open ../made'\r\n"
+    (tmp_path / "keys.txt").write_bytes(keys)
+    assert run(launcher, "-f", "keys.txt", "-a", f"cpu0={elf}", cwd=tmp_path).returncode == 7
+    late = run(launcher, elf, "-Ccpu0.semihosting-enable=1", "-Ccpu0.semihosting-cmd_line=x tick", "--simlimit=0.01")
+    assert (late.returncode, "Reason: CPU time has been exceeded." in late.stdout) == (5, True)
+
+
+def test_a_raw_uart_is_a_socket(npuemu, build):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    keys = ["cpu0.semihosting-enable=1", "cpu0.semihosting-cmd_line=x echo", "mps3_board.uart0.shutdown_on_eot=1"]
+    keys += ["mps3_board.telnetterminal0.mode=raw", f"mps3_board.telnetterminal0.start_port={port}"]
+    command = [npuemu.parent / "fvp" / U55, build("mistakes"), "--timelimit=60", *(f"-C{key}" for key in keys)]
+    with subprocess.Popen(command) as launched, socket.socket() as client:
+        while client.connect_ex(("127.0.0.1", port)) and launched.poll() is None:
+            time.sleep(0.05)
+        client.sendall(b"hello\x04")
+        assert client.makefile("rb").read() == b"hello"
+    assert launched.returncode == 0
