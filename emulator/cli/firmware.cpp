@@ -32,13 +32,29 @@ Platform platform_for(Options options, const firmware::BoardLayout& board) {
   return platform;
 }
 
+using Logs = std::map<std::string, std::shared_ptr<std::ostream>>;
+
 /// A console's log is written as it comes, so that others can follow it and a fault leaves it.
-firmware::Terminal terminal_for(const FirmwareSetup::Uart& uart, firmware::System& system) {
+Logs open_logs(const FirmwareSetup& setup, const Options& options) {
+  Logs logs{{"", nullptr}, {"-", std::shared_ptr<std::ostream>(&std::cout, [](std::ostream*) {})}};
+  Strings inputs{options.file};
+  for (const std::string& data : options.loads) inputs.push_back(data.substr(0, data.rfind('@')));
+  for (const FirmwareSetup::Uart& uart : setup.uarts) {
+    if (logs.contains(uart.file)) continue;
+    std::error_code unrelated;
+    if (std::ranges::any_of(
+            inputs, [&](const auto& input) { return std::filesystem::equivalent(input, uart.file, unrelated); })) {
+      fail(Status::bad_input, "{}: the run reads it, so it cannot be a UART's log", uart.file);
+    }
+    logs[uart.file] = std::make_shared<std::ofstream>(uart.file, std::ios::binary);
+    if (!*logs[uart.file]) fail(Status::bad_input, "{}: cannot write it", uart.file);
+  }
+  return logs;
+}
+
+firmware::Terminal terminal_for(const FirmwareSetup::Uart& uart, const std::shared_ptr<std::ostream>& log,
+                                firmware::System& system) {
   constexpr char kEndOfTransmission = 4;
-  std::shared_ptr<std::ostream> log(&std::cout, [](std::ostream*) {});
-  if (uart.file != "-")
-    log = uart.file.empty() ? nullptr : std::make_shared<std::ofstream>(uart.file, std::ios::binary);
-  if (log && !*log) fail(Status::bad_input, "{}: cannot write it", uart.file);
   const firmware::Terminal socket = uart.port == 0 ? firmware::Terminal{} : firmware::listen_on_port(uart.port);
   const auto send = [=, &system, recent = std::string()](char byte) mutable {
     if (byte == kEndOfTransmission && uart.stops_on_eot) return system.stop();
@@ -85,14 +101,17 @@ class Boot {
         system_(with_place(options.file, [&] { return firmware::System(board_, image, setup.host); })),
         files_(options),
         reports_(options, log_.description, files_, [this](TraceSink& sink) { add_sink(sink); }) {
-    board_.warn = setup.host.warn;
+    board_.warn = log_.warn = setup.host.warn;
     for (const std::string& option : options.loads) {
       with_place("--data " + option, [&] { load_data(option, board_.memories, files_); });
     }
     for (const std::string& option : options.dumps) {
       with_place("--dump " + option, [&] { dumps_.push_back(plan_memory_dump(option, board_.memories, files_)); });
     }
-    for (size_t n = 0; n < setup.uarts.size(); ++n) board_.terminals[n] = terminal_for(setup.uarts[n], system_);
+    const Logs logs = open_logs(setup, options);
+    for (size_t n = 0; n < setup.uarts.size(); ++n) {
+      board_.terminals[n] = terminal_for(setup.uarts[n], logs.at(setup.uarts[n].file), system_);
+    }
   }
 
   int run(const firmware::Limits& limits) {
@@ -103,12 +122,12 @@ class Boot {
       const bool saves = options_.check && error.status() == Status::guest_fault;
       note_findings(saves ? std::optional(error) : std::nullopt);
       if (saves) reports_.save_alone();
+      // Much firmware never ends, so a limit is how its run does.
+      if (error.status() == Status::timed_out) save();
       throw error.at(options_.file);
     }
     note_findings(std::nullopt);
-    for (const auto& [bytes, file] : dumps_) file->write(bytes);
-    reports_.write({.peak_bytes_per_cycle = peak_bytes_per_cycle(board_.platform())});
-    files_.commit();
+    save();
     return status;
   }
 
@@ -129,7 +148,15 @@ class Boot {
 
   size_t findings() const { return reports_.profile.findings.size(); }
 
+  bool has_npu_faulted() const { return board_.has_npu_faulted(); }
+
  private:
+  void save() {
+    for (const auto& [bytes, file] : dumps_) file->write(bytes);
+    reports_.write({.peak_bytes_per_cycle = peak_bytes_per_cycle(board_.platform())});
+    files_.commit();
+  }
+
   void add_sink(TraceSink& sink) {
     log_.recorder.add_sink(sink);
     if (sink.wants_bursts())
@@ -176,6 +203,9 @@ int boot(const Options& options, FirmwareSetup setup) {
   Boot running(options, setup, platform, image);
   const int status = running.run(setup.limits);
   if (setup.prints_statistics) running.summarise();
+  if (setup.fails_on_npu_fault && running.has_npu_faulted()) {
+    fail(Status::guest_fault, "{}: the NPU faulted in one of its jobs", options.file);
+  }
   if (const size_t count = running.findings(); options.check && count != 0) {
     fail(Status::expectation_failed, "{}: --check has {} finding{}", options.file, count, count == 1 ? "" : "s");
   }
@@ -187,6 +217,7 @@ void run_firmware(const Options& options) {
   FirmwareSetup setup{firmware::board_named(!options.board.empty() ? options.board : is_u85 ? "320" : "300")};
   setup.uarts.fill({.file = "-"});
   setup.uarts[0].stops_on_eot = true;
+  setup.fails_on_npu_fault = true;
   setup.limits = {options.time_limit, options.cycle_limit};
   setup.host.directory = options.directory;
   setup.host.command_line = std::filesystem::path(options.file).filename();

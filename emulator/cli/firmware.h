@@ -20,6 +20,7 @@ struct FirmwareSetup {
   firmware::Limits limits;
   double simulated_seconds = 0;
   bool prints_statistics = true;
+  bool fails_on_npu_fault = false;  ///< The FVP leaves that to the firmware.
 };
 
 /// Returns the firmware's exit status.

@@ -217,9 +217,12 @@ void configure(Launcher& launcher, const po::variables_map& given) {
     const auto [address, size] = split(span, span.find(','), "--dump FILE@ADDRESS,BYTES");
     options.dumps.push_back(fmt::format("{}:{}={}", address, size, file));
   }
+  for (const char* limit : {"timelimit", "cpulimit", "simlimit"}) {
+    if (!(given[limit].as<double>() >= 0)) fail(Status::bad_input, "--{} must be a number of at least 0", limit);
+  }
   launcher.setup.limits = {std::max(given["timelimit"].as<double>(), given["cpulimit"].as<double>()),
                            given["cyclelimit"].as<uint64_t>()};
-  launcher.setup.simulated_seconds = std::max(0.0, given["simlimit"].as<double>());
+  launcher.setup.simulated_seconds = given["simlimit"].as<double>();
   launcher.setup.prints_statistics = given.count("stat") != 0 && given.count("quiet") == 0;
   launcher.finish();
 }
@@ -247,7 +250,8 @@ int launch_as_fvp(const std::string& name, const Strings& arguments) {
   if (given.count("application") == 0) fail(Status::bad_input, "the ELF file is missing; see '{} --help'", name);
   configure(launcher, given);
   try {
-    return boot(launcher.options, launcher.setup);
+    const int status = boot(launcher.options, launcher.setup);
+    return status % 256 == 0 && status != 0 ? 1 : status;
   } catch (const Error& error) {
     // Scripts look for the FVP's own words.
     if (error.status() == Status::timed_out)

@@ -142,7 +142,8 @@ uint32_t Board::access_adapter(Port port, uint32_t offset, std::optional<uint32_
 
 // Arm's CMSDK UART. Bytes take no time.
 uint32_t Board::access_uart(size_t number, uint32_t address, std::optional<uint32_t> value) {
-  constexpr uint32_t kData = 0, kState = 4, kControl = 8, kInterrupts = 12, kReceiveFull = 2, kInterruptsOnSend = 4;
+  constexpr uint32_t kData = 0, kState = 4, kControl = 8, kInterrupts = 12, kReceiveFull = 2, kInterruptsOnSend = 4,
+                     kInterruptsOnReceipt = 8;
   const Terminal& terminal = terminals[number];
   std::optional<char>& received = received_[number];
   switch (address % kPageBytes) {
@@ -156,7 +157,8 @@ uint32_t Board::access_uart(size_t number, uint32_t address, std::optional<uint3
     case kInterrupts:
       return 0;
     case kControl:
-      if (value.value_or(0) & kInterruptsOnSend) fail(Status::not_modelled, "a UART's interrupts are not modelled");
+      if (value.value_or(0) & (kInterruptsOnSend | (terminal.receive ? kInterruptsOnReceipt : 0)))
+        fail(Status::not_modelled, "a UART's interrupts are not modelled");
       [[fallthrough]];
     default:
       return access_stored(address, value);
@@ -178,6 +180,7 @@ void Board::look_at_npu() {
   if (was_running == is_npu_running_) return;
   if (const std::optional<Error> fault = was_running ? machine.fault() : std::nullopt) {
     if (fault->status() != Status::guest_fault) throw fault->at("the NPU");
+    has_npu_faulted_ = true;
     if (diagnostics.findings().size() < Diagnostics::kMaxFindings) diagnostics.add_fault(fault->at("the NPU"));
   }
   if (!log_) return;

@@ -28,6 +28,7 @@ class Board final : private cpu::Bus {
   /// Lets time pass for a sleeping processor, until the cycle or the NPU's interrupt.
   void sleep_until(Cycle cycle);
   bool is_npu_running() const { return is_npu_running_; }
+  bool has_npu_faulted() const { return has_npu_faulted_; }
   uint64_t device_accesses() const { return device_accesses_; }
   CpuWork work_so_far() const;
   /// With the timing adapters as the firmware has left them.
@@ -61,6 +62,7 @@ class Board final : private cpu::Bus {
   JobLog* log_;
   EthosUChecks checks_;
   bool is_npu_running_ = false;
+  bool has_npu_faulted_ = false;
   uint64_t device_accesses_ = 0;
   std::map<uint32_t, uint32_t> stored_;
   std::array<std::optional<char>, kUarts> received_;

@@ -19,9 +19,11 @@ class JobLog {
   const std::vector<LayerCost>& finish(const CpuWork& so_far, std::span<Finding> findings);
 
   RunDescription description;
+  std::function<void(const std::string&)> warn;
 
  private:
   void add_step(LayerPlan step, Cycle now);
+  LayerPlan plan_of(const Program& job);
   void add_cpu_work(const CpuWork& so_far);
 
   const ethos_u::NpuConfig& npu_;
@@ -29,6 +31,7 @@ class JobLog {
   LayerPlan plan_;
   CpuWork counted_;
   Cycle cpu_resumed_at_ = 0;
+  bool has_warned_ = false;
 
  public:
   Recorder recorder{plan_};

@@ -1,7 +1,7 @@
 #include "emulator/firmware/semihosting.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +62,18 @@ Semihosting::Semihosting(HostAccess access, cpu::Core& core, uint64_t clock_hz)
   access_.directory = fs::canonical(access_.directory);
 }
 
+bool Semihosting::would_block() {
+  constexpr int kMomentMilliseconds = 50;
+  try {
+    const auto handle = core_.r[0] == kRead ? handles_.find(argument(0)) : handles_.end();
+    if (core_.r[0] != kReadCharacter && (handle == handles_.end() || handle->second.file)) return false;
+  } catch (const cpu::Fault&) {
+    return false;  // `serve` reports it
+  }
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, kMomentMilliseconds) == 0;
+}
+
 std::optional<int> Semihosting::serve(uint64_t now) {
   const uint32_t operation = core_.r[0];
   try {
@@ -92,12 +104,13 @@ void Semihosting::write_bytes(uint32_t address, std::string_view bytes) {
   for (const char byte : bytes) core_.memory.write<uint8_t>(address++, byte);
 }
 
-std::optional<fs::path> Semihosting::path_at(unsigned name_argument, unsigned size_argument) {
+std::optional<fs::path> Semihosting::path_at(unsigned name_argument, unsigned size_argument, bool follows_link) {
   const std::string name = read_text(argument(name_argument), std::min(argument(size_argument), kMaxNameBytes)).c_str();
   const fs::path& root = access_.directory;
-  // The folder must exist, so that every link in it is resolved. The last part is never followed.
+  // The folder must exist, so that every link in it is resolved. So is the last part, here or not at all.
   std::error_code error;
-  const fs::path wanted = root / name, folder = fs::canonical(wanted.parent_path(), error);
+  const fs::path target = follows_link ? fs::canonical(root / name, error) : fs::path();
+  const fs::path wanted = target.empty() ? root / name : target, folder = fs::canonical(wanted.parent_path(), error);
   const bool is_inside = std::ranges::mismatch(root, folder).in1 == root.end() && wanted.filename() != "..";
   if (!root.empty() && !error && is_inside) return folder / wanted.filename();
   if ((root.empty() || !error) && !std::exchange(has_warned_, true)) {
@@ -111,7 +124,7 @@ std::optional<fs::path> Semihosting::path_at(unsigned name_argument, unsigned si
 Semihosting::Handle Semihosting::open_file(uint32_t mode) {
   constexpr std::array kModes{"r", "r+", "w", "w+", "a", "a+"};
   constexpr std::array kFlags{0, O_CREAT | O_TRUNC, O_CREAT | O_APPEND};
-  const std::optional<fs::path> path = path_at(0, 2);
+  const std::optional<fs::path> path = path_at(0, 2, true);
   if (!path) return {};
   const int access = mode & 2 ? O_RDWR : mode < 4 ? O_RDONLY : O_WRONLY;
   const int descriptor = ::open(path->c_str(), access | kFlags[mode / 4] | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
@@ -214,8 +227,10 @@ uint32_t Semihosting::call(uint32_t operation, uint64_t now) {
     case kWriteString:
       for (uint32_t at = block; core_.memory.read<char>(at) != 0; ++at) access_.print(read_text(at, 1), false);
       return 0;
-    case kReadCharacter:
-      return std::getchar();
+    case kReadCharacter: {
+      uint8_t byte = 0;
+      return ::read(STDIN_FILENO, &byte, 1) == 1 ? byte : kFailed;
+    }
     case kIsError:
       return argument(0) >> 31;
     case kRemove: {

@@ -23,6 +23,8 @@ class Semihosting {
  public:
   Semihosting(HostAccess access, cpu::Core& core, uint64_t clock_hz);
 
+  /// Whether the call wants standard input that has not come within a moment.
+  bool would_block();
   /// The call that r0 and r1 describe. Returns the status if it is an exit.
   std::optional<int> serve(uint64_t now);
 
@@ -38,7 +40,8 @@ class Semihosting {
   std::string read_text(uint32_t address, uint32_t size);
   void write_bytes(uint32_t address, std::string_view bytes);
   /// Nothing if it leads outside the directory.
-  std::optional<std::filesystem::path> path_at(unsigned name_argument, unsigned size_argument);
+  std::optional<std::filesystem::path> path_at(unsigned name_argument, unsigned size_argument,
+                                               bool follows_link = false);
   uint32_t open();
   Handle open_file(uint32_t mode);
   uint32_t use_handle(uint32_t operation);

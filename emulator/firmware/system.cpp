@@ -81,6 +81,7 @@ void System::step() {
   if (activity_ == Activity::locked_up) fail_as_stuck("locks up");
   if (activity_ == Activity::sleeping) wait("sleeps with nothing to wake it");
   if (activity_ == Activity::calling_host) {
+    if (serves_host_calls_ && semihosting_.would_block()) return;
     if (serves_host_calls_) status_ = semihosting_.serve(processor_.now());
     if (status_) return;
     processor_.resume_from_host(serves_host_calls_);

@@ -86,7 +86,24 @@ def test_tflite_micro_gives_the_outputs_and_counts_of_run(npuemu, corpus, tmp_pa
 @pytest.mark.usefixtures("corpus")
 def test_executorch_does_too(npuemu, tmp_path, name, file):
     model = ROOT / "tests" / "fixtures" / "executorch" / file
-    run_both(npuemu, tmp_path, name, model, sorted(model.parent.glob("input-*.bin")))
+    traces = [f"--trace=t.{ending}" for ending in ("pftrace", "json", "vcd", "csv", "gz", "etdp", "nodes.json")]
+    printed, _ = run_both(npuemu, tmp_path, name, model, sorted(model.parent.glob("input-*.bin")), *traces)
+    names = [layer["name"] for layer in json.loads((tmp_path / "p.json").read_text())["layers"]]
+    assert len(set(names)) == len(names)
+    assert names[-1].encode() in (tmp_path / "t.etdp").read_bytes()
+    events = json.loads(gzip.decompress((tmp_path / "t.gz").read_bytes()))["traceEvents"]
+    assert events[-1]["ts"] == printed["npu_active_cycles"]
+
+
+@pytest.mark.usefixtures("corpus")
+def test_an_npu_fault_is_explained_and_fails_the_run(npuemu, tmp_path):
+    model = bytearray((DIGITS / "digits_vela.tflite").read_bytes())
+    first_command = model.index(b"COP1") + 32
+    model[first_command : first_command + 2] = b"\xff\x03"
+    (tmp_path / "bad.tflite").write_bytes(model)
+    command = [npuemu, "firmware", runner("300-26.03.0-tflm-ethos-U55"), "--data=bad.tflite@0x90000000", "--details"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (done.returncode, "warning: the NPU: " in done.stderr) == (3, True), done.stderr
 
 
 @pytest.mark.usefixtures("corpus")

@@ -47,7 +47,6 @@ def test_interrupts_faults_the_mpu_and_files_are_as_in_qemu(npuemu, build, progr
         ("lock", 3, ("a fault in reads_nowhere+", "locks up")),
         ("sleep", 3, ("sleeps with nothing to wake it at pc 0x1000",)),
         ("poll", 3, ("loops with nothing to end it", "in waits_for_flag+")),
-        ("tick", 5, ("the time limit was reached",)),
         ("nonsecure", 4, ("bxns", "not modelled")),
     ],
 )
@@ -57,6 +56,18 @@ def test_a_failure_gives_its_cause_and_place_and_leaves_no_file(npuemu, build, t
     for part in parts:
         assert part in done.stderr
     assert not (tmp_path / "p").exists()
+
+
+def test_firmware_that_never_ends_is_profiled_up_to_the_limit(npuemu, build, tmp_path):
+    done = run(
+        npuemu, "firmware", build("mistakes"), "--cycle-limit=9000000", "--profile", tmp_path / "p", "--", "tick"
+    )
+    assert (done.returncode, "the time limit was reached" in done.stderr) == (5, True)
+    assert json.loads((tmp_path / "p").read_text())["layers"][0]["end_cycle"] == pytest.approx(9_000_000, rel=0.01)
+
+
+def test_an_interrupt_that_is_pending_before_the_wait_is_an_event(npuemu, build):
+    assert run(npuemu, "firmware", build("mistakes"), "--", "event").returncode == 0
 
 
 def test_sleep_skips_ahead_and_the_cycle_counters_follow(npuemu, build):
@@ -150,6 +161,7 @@ def test_launchers_follow_the_fvps_conventions(npuemu, build, tmp_path):
     assert run(launcher, "--version").stdout.startswith("npuemu")
     refused = run(launcher, elf, "-C", "cpu0.FPU=0")
     assert (refused.returncode, "cpu0.FPU" in refused.stderr) == (4, True)
+    assert run(launcher, elf, "-C", f"mps3_board.uart0.out_file={elf}").returncode == 2
     keys = b"\xef\xbb\xbf# keys\r\ncpu0.semihosting-enable=true\r\ncpu0.semihosting-cmd_line='x open ../made'\r\n"
     (tmp_path / "keys.txt").write_bytes(keys)
     assert run(launcher, "-f", "keys.txt", "-a", f"cpu0={elf}", cwd=tmp_path).returncode == 7

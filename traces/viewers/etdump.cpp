@@ -11,24 +11,27 @@ namespace {
 /// A FlatBuffer is built whole, so this format is the one that does not stream.
 class EtDumpWriter final : public TraceSink {
  public:
-  explicit EtDumpWriter(const TraceTarget& target) : target_(target) {
-    // The Inspector takes events of one name for runs of one event, and needs UTF-8.
+  explicit EtDumpWriter(const TraceTarget& target) : target_(target) {}
+
+ private:
+  static constexpr size_t kMaxBytes = 1 << 28;
+
+  /// The Inspector takes events of one name for runs of one event, and needs UTF-8.
+  void make_names() {
     std::map<std::string, int> uses;
-    for (const Layer& layer : target.run.layers) {
+    for (const Layer& layer : target_.run.layers) {
       const int earlier = uses[layer.name]++;
       const std::string name = Json::parse(json_text(layer.name));
       names_.push_back(builder_.CreateString(earlier == 0 ? name : fmt::format("{} ({})", name, earlier + 1)));
     }
   }
 
- private:
-  static constexpr size_t kMaxBytes = 1 << 28;
-
   void command_done(const CommandEvent& /*command*/, const Cost& /*cost*/) override {}
 
   /// Layers follow one another by their shares, so that the Inspector's times add up.
   void inference_done(const std::vector<LayerCost>& layers) override {
     if (builder_.GetSize() > kMaxBytes) fail(Status::limit_reached, "an ETDump has a limit of {} bytes", kMaxBytes);
+    if (names_.empty()) make_names();
     std::vector<flatbuffers::Offset<etdump::Event>> events;
     const Cycle start = time_;
     for (size_t index = 0; index < layers.size(); ++index) {

@@ -19,18 +19,24 @@ class PmuTraceWriter final : public TraceSink {
 
  private:
   void command_done(const CommandEvent& command, const Cost& cost) override {
+    // The reader would give the time between jobs to the next operation.
+    if (std::exchange(is_between_jobs_, false))
+      idle_ += command.share_start - std::exchange(last_share_end_, command.share_start);
     past_last_ = command.offset + 4;
     if (command.is_transfer()) return;
     write_qread(command.offset, last_share_end_);
     last_share_end_ = command.share_start + cost.share();
   }
 
-  void job_done(Cycle end) override { write_qread(past_last_, last_share_end_ = end); }
+  void job_done(Cycle end) override {
+    write_qread(past_last_, last_share_end_ = end);
+    is_between_jobs_ = true;
+  }
   void inference_done(const std::vector<LayerCost>& /*layers*/) override {}
 
   void write_qread(uint32_t offset, Cycle time) {
     out_ << fmt::format(R"({}{{"name":"qread","ph":"C","pid":"npu","tid":"qread","ts":{},"args":{{"qread":{}}}}})",
-                        std::exchange(separator_, ",\n"), time, offset / 4);
+                        std::exchange(separator_, ",\n"), time - idle_, offset / 4);
   }
 
   void finish() override {
@@ -41,6 +47,8 @@ class PmuTraceWriter final : public TraceSink {
   boost::iostreams::filtering_ostream out_;
   const char* separator_ = "\n";
   Cycle last_share_end_ = 0;
+  Cycle idle_ = 0;
+  bool is_between_jobs_ = true;
   uint32_t past_last_ = 0;
 };
 

@@ -9,7 +9,7 @@ constexpr uint32_t kDwtControl = 0xe0001000, kDwtCycles = 0xe0001004;
 constexpr uint32_t kPmuCycles = 0xe000307c, kPmuEnable = 0xe0003c00, kPmuDisable = 0xe0003c20, kPmuControl = 0xe0003e04;
 constexpr uint32_t kSysTickRegisters = 0xe000e010, kMpuRegisters = 0xe000ed90;
 constexpr uint32_t kSetEnable = 0xe000e100, kSetPending = 0xe000e200, kActive = 0xe000e300, kClears = 0x80;
-constexpr uint32_t kIcsr = 0xe000ed04, kAircr = 0xe000ed0c, kShcsr = 0xe000ed24, kStir = 0xe000ef00;
+constexpr uint32_t kIcsr = 0xe000ed04, kAircr = 0xe000ed0c, kShcsr = 0xe000ed24;
 constexpr uint32_t kMaintenance = 0xe000ef50, kMaintenanceBytes = 0x28;
 
 struct StateBit {
@@ -59,10 +59,12 @@ ControlSpace::ControlSpace(Core& core, const Configuration& configuration)
       stored_{{kVtor, configuration.vector_table}, {kCcr, 0x201}, {kFpccr, 0xc0000004}, {kFpdscr, 0x40000}},
       constants_{{0xe000e004, 7},                                               // ICTR: up to 256 lines
                  {0xe000ed00, configuration.is_m85 ? 0x411fd230 : 0x411fd220},  // CPUID
-                 {0xe000ed78, 0x09000003},                                      // CLIDR: two caches
-                 {0xe000ed7c, 0x8303c003},                                      // CTR: lines of 32 bytes
-                 {0xe000ed80, 0xf01fe019},                                      // CCSIDR: 32 KiB in 4 ways
-                 {0xe000ef40, 0x10110221},                                      // MVFR0 to MVFR2
+                 {0xe000ed40, 0x20000030},                                      // ID_PFR0 and ID_PFR1
+                 {0xe000ed44, 0x00000230},
+                 {0xe000ed78, 0x09000003},  // CLIDR: two caches
+                 {0xe000ed7c, 0x8303c003},  // CTR: lines of 32 bytes
+                 {0xe000ed80, 0xf01fe019},  // CCSIDR: 32 KiB in 4 ways
+                 {0xe000ef40, 0x10110221},  // MVFR0 to MVFR2
                  {0xe000ef44, 0x12100211},
                  {0xe000ef48, 0x00000040}} {}
 

@@ -30,6 +30,7 @@ class ControlSpace {
     kMmfar = 0xe000ed34,
     kBfar = 0xe000ed38,
     kCpacr = 0xe000ed88,
+    kStir = 0xe000ef00,
     kFpccr = 0xe000ef34,
     kFpdscr = 0xe000ef3c,
   };

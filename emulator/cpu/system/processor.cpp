@@ -72,8 +72,10 @@ std::optional<uint32_t> Processor::read(uint32_t address, unsigned size) {
 
 bool Processor::write(uint32_t address, unsigned size, uint32_t value) {
   if (!ControlSpace::holds(address)) return permissions_at(address).writes && bus_.write(address, size, value);
-  if (view_.is_privileged) control.write(address, size, value, now());
-  return view_.is_privileged;
+  constexpr uint32_t kUsersMayTrigger = 2;
+  const bool may = view_.is_privileged || (address == Register::kStir && (control[Register::kCcr] & kUsersMayTrigger));
+  if (may) control.write(address, size, value, now());
+  return may;
 }
 
 void Processor::look_as(bool is_privileged) {
@@ -99,16 +101,17 @@ void Processor::set_interrupt(unsigned line, bool level) {
 }
 
 bool Processor::has_exception_due() {
+  constexpr uint32_t kEventOnPending = 0x10;
   control.catch_up(now());
+  const Exceptions::Set before = std::exchange(seen_pending_, control.exceptions.pending);
+  if ((seen_pending_ & ~before).any() && (control[Register::kScr] & kEventOnPending)) has_event_ = true;
   return control.exceptions.preempts(control.exceptions.most_urgent(), core);
 }
 
 bool Processor::wakes() {
-  constexpr uint32_t kEventOnPending = 0x10;
   const Exceptions& exceptions = control.exceptions;
   if (exceptions.preempts(exceptions.most_urgent(), core, sleep_ == Sleep::until_event)) return true;
-  return sleep_ == Sleep::until_event && (control[Register::kScr] & kEventOnPending) &&
-         (exceptions.pending & ~pending_at_sleep_).any();
+  return sleep_ == Sleep::until_event && std::exchange(has_event_, false);
 }
 
 Processor::Activity Processor::run(uint64_t max_instructions) {
@@ -137,7 +140,6 @@ Processor::Activity Processor::serve(const Stop& stop) {
       break;
     case StopReason::wait_for_event:
       if (!std::exchange(has_event_, false)) sleep_ = Sleep::until_event;
-      pending_at_sleep_ = control.exceptions.pending;
       break;
     case StopReason::send_event:
       has_event_ = true;
@@ -186,6 +188,7 @@ void Processor::serve_access_fault(const Stop& stop) {
   if (!is_fetch) control[is_denied ? Register::kMmfar : Register::kBfar] = stop.address;
   Trouble trouble = trouble_of(stop);
   if (is_denied && control.mpu.is_enabled()) trouble.text += ", by the MPU's settings";
+  if (!is_fetch && ControlSpace::holds(stop.address)) trouble.text += " without privilege";
   is_denied ? raise(kMemManage, status, trouble) : raise(kBusFault, status << fault_status::kBusShift, trouble);
 }
 

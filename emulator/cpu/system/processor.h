@@ -74,7 +74,7 @@ class Processor final : private Bus {
   bool is_m85_;
   Mpu::View view_;
   Sleep sleep_ = Sleep::none;
-  Exceptions::Set pending_at_sleep_;
+  Exceptions::Set seen_pending_;
   bool has_event_ = false;
   bool is_locked_up_ = false;
   uint64_t slept_ = 0;

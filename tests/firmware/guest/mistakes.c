@@ -37,6 +37,10 @@ static int main(int count, char** words) {
   if (starts_with(wish, "tick")) tick_every(1000);
   if (starts_with(wish, "poll") || starts_with(wish, "tick")) waits_for_flag();
   if (starts_with(wish, "nonsecure")) __asm volatile("bxns %0" ::"r"(0x100));
+  if (starts_with(wish, "event")) {
+    REGISTER(0xe000ed10) = 0x10, REGISTER(0xe000e200) = 1;
+    __asm volatile("wfe");
+  }
   if (starts_with(wish, "echo")) echo();
   if (starts_with(wish, "open")) return open_file(words[2], kForWriting) < 0 ? 7 : 0;
   if (starts_with(wish, "count")) {
