@@ -110,7 +110,7 @@ class Boot {
     }
     const Logs logs = open_logs(setup, options);
     for (size_t n = 0; n < setup.uarts.size(); ++n) {
-      board_.terminals[n] = terminal_for(setup.uarts[n], logs.at(setup.uarts[n].file), system_);
+      board_.uarts[n].terminal = terminal_for(setup.uarts[n], logs.at(setup.uarts[n].file), system_);
     }
   }
 

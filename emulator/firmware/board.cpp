@@ -9,6 +9,12 @@ constexpr uint32_t kPageBytes = 0x1000, kAdapterBytes = 0x200;
 constexpr uint32_t kFpgaIo = 0x2000, kFirstUart = 0x3000;
 constexpr uint32_t kHdlcdVersion = 0x1cdc0000;
 
+struct UartLines {
+  unsigned receive, send, either;
+};
+constexpr std::array<UartLines, kUarts> kUartLines{
+    {{33, 34, 43}, {35, 36, 44}, {37, 38, 45}, {39, 40, 46}, {41, 42, 47}, {125, 126, 127}}};
+
 /// A timing adapter's register, and how many bits it has.
 struct Knob {
   int PortSettings::*setting;
@@ -104,7 +110,9 @@ std::optional<uint32_t> Board::access_device(uint32_t address, unsigned size, st
   if (address - layout_.sram_adapter < kAdapterBytes) return access_adapter(Port::sram, address % kAdapterBytes, value);
   if (address - layout_.ext_adapter < kAdapterBytes) return access_adapter(Port::ext, address % kAdapterBytes, value);
   const uint32_t offset = address - layout_.fpga;
-  if (offset - kFirstUart < kUarts * kPageBytes) return access_uart((offset - kFirstUart) / kPageBytes, address, value);
+  if (offset - kFirstUart < kUarts * kPageBytes) {
+    return access_uart((offset - kFirstUart) / kPageBytes, offset % kPageBytes, value);
+  }
   if (offset == kFpgaIo + kCycleCounter) return processor.now();
   if (offset == kFpgaIo + kCounter100Hz) return processor.now() * 100 / platform_.clock_hz();
   if (offset < kFirstUart) return access_stored(address, value);
@@ -140,29 +148,19 @@ uint32_t Board::access_adapter(Port port, uint32_t offset, std::optional<uint32_
   return settings.*setting;
 }
 
-// Arm's CMSDK UART. Bytes take no time.
-uint32_t Board::access_uart(size_t number, uint32_t address, std::optional<uint32_t> value) {
-  constexpr uint32_t kData = 0, kState = 4, kControl = 8, kInterrupts = 12, kReceiveFull = 2, kInterruptsOnSend = 4,
-                     kInterruptsOnReceipt = 8;
-  const Terminal& terminal = terminals[number];
-  std::optional<char>& received = received_[number];
-  switch (address % kPageBytes) {
-    case kData:
-      if (!value) return static_cast<uint8_t>(std::exchange(received, std::nullopt).value_or(0));
-      if (terminal.send) terminal.send(static_cast<char>(*value));
-      return 0;
-    case kState:
-      if (!received && terminal.receive) received = terminal.receive();
-      return received ? kReceiveFull : 0;
-    case kInterrupts:
-      return 0;
-    case kControl:
-      if (value.value_or(0) & (kInterruptsOnSend | (terminal.receive ? kInterruptsOnReceipt : 0)))
-        fail(Status::not_modelled, "a UART's interrupts are not modelled");
-      [[fallthrough]];
-    default:
-      return access_stored(address, value);
-  }
+uint32_t Board::access_uart(size_t number, uint32_t offset, std::optional<uint32_t> value) {
+  if (value) uarts[number].write(offset, *value);
+  const uint32_t answer = value ? 0 : uarts[number].read(offset);
+  look_at_uart(number);
+  if (uarts[number].receive_interrupt() || uarts[number].send_interrupt()) processor.core.request_stop();
+  return answer;
+}
+
+void Board::look_at_uart(size_t number) {
+  const bool has_received = uarts[number].receive_interrupt(), has_sent = uarts[number].send_interrupt();
+  processor.set_interrupt(kUartLines[number].receive, has_received);
+  processor.set_interrupt(kUartLines[number].send, has_sent);
+  processor.set_interrupt(kUartLines[number].either, has_received || has_sent);
 }
 
 uint32_t Board::access_npu(uint32_t offset, std::optional<uint32_t> value) {
@@ -198,6 +196,14 @@ void Board::synchronise() {
 
 void Board::catch_up() {
   if (is_npu_running_) synchronise();
+}
+
+void Board::poll_terminals() {
+  for (size_t number = 0; number < kUarts; ++number) {
+    if (!uarts[number].is_listening()) continue;
+    uarts[number].poll();
+    look_at_uart(number);
+  }
 }
 
 void Board::sleep_until(Cycle cycle) {

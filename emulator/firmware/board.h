@@ -5,15 +5,10 @@
 #include "emulator/cpu/system/processor.h"
 #include "emulator/firmware/job_log.h"
 #include "emulator/firmware/memories.h"
+#include "emulator/firmware/uart.h"
 #include "emulator/runtime/checks/ethos_u_checks.h"
 
 namespace npuemu::firmware {
-
-/// The other end of a UART. Either may be empty.
-struct Terminal {
-  std::function<void(char)> send;
-  std::function<std::optional<char>()> receive;
-};
 
 inline constexpr size_t kUarts = 6;
 
@@ -25,16 +20,19 @@ class Board final : private cpu::Bus {
 
   /// Brings the NPU up to the processor's time, if it has work, and passes its interrupt on.
   void catch_up();
+  /// For the UARTs that interrupt when a byte comes.
+  void poll_terminals();
   /// Lets time pass for a sleeping processor, until the cycle or the NPU's interrupt.
   void sleep_until(Cycle cycle);
   bool is_npu_running() const { return is_npu_running_; }
+  bool listens_to_terminal() const { return std::ranges::any_of(uarts, &Uart::is_listening); }
   bool has_npu_faulted() const { return has_npu_faulted_; }
   uint64_t device_accesses() const { return device_accesses_; }
   CpuWork work_so_far() const;
   /// With the timing adapters as the firmware has left them.
   const Platform& platform() const { return platform_; }
 
-  std::array<Terminal, kUarts> terminals;
+  std::array<Uart, kUarts> uarts;
   std::function<void(const std::string&)> warn;
   Memories memories;
   cpu::Processor processor;
@@ -52,10 +50,11 @@ class Board final : private cpu::Bus {
   std::optional<uint32_t> access_device(uint32_t address, unsigned size, std::optional<uint32_t> value);
   uint32_t access_npu(uint32_t offset, std::optional<uint32_t> value);
   uint32_t access_adapter(Port port, uint32_t offset, std::optional<uint32_t> value);
-  uint32_t access_uart(size_t number, uint32_t address, std::optional<uint32_t> value);
+  uint32_t access_uart(size_t number, uint32_t offset, std::optional<uint32_t> value);
   uint32_t access_stored(uint32_t address, std::optional<uint32_t> value);
   void synchronise();
   void look_at_npu();
+  void look_at_uart(size_t number);
 
   BoardLayout layout_;
   Platform platform_;
@@ -65,7 +64,6 @@ class Board final : private cpu::Bus {
   bool has_npu_faulted_ = false;
   uint64_t device_accesses_ = 0;
   std::map<uint32_t, uint32_t> stored_;
-  std::array<std::optional<char>, kUarts> received_;
   std::set<uint32_t> unknown_pages_;
 };
 

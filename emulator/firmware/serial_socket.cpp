@@ -4,6 +4,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <memory>
+#include <utility>
+
+#include "support/error.h"
+
 namespace npuemu::firmware {
 namespace {
 

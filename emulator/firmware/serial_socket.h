@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/firmware/board.h"
+#include "emulator/firmware/uart.h"
 
 namespace npuemu::firmware {
 

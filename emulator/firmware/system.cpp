@@ -1,5 +1,7 @@
 #include "emulator/firmware/system.h"
 
+#include <thread>
+
 #include "isa/arm/decoder.h"
 #include "support/text.h"
 
@@ -12,6 +14,7 @@ constexpr uint64_t kSliceInstructions = 50'000;
 /// While the NPU works. It bounds how late a processor that is awake sees the interrupt.
 constexpr uint64_t kShortSliceInstructions = 200;
 constexpr Cycle kLongestSleep = 1'000'000;
+constexpr std::chrono::milliseconds kTerminalPause{1};
 
 bool only_reads(uint32_t encoding) {
   const std::optional<arm::Instruction> instruction = arm::decode(encoding);
@@ -54,7 +57,10 @@ void System::fail_as_stuck(std::string_view what) const {
 
 void System::wait(std::string_view what) {
   const std::optional<Cycle> tick = processor_.next_tick();
-  if (!tick && !board_.is_npu_running()) fail_as_stuck(what);
+  if (!tick && !board_.is_npu_running()) {
+    if (!board_.listens_to_terminal() || processor_.open_fault()) fail_as_stuck(what);
+    return std::this_thread::sleep_for(kTerminalPause);
+  }
   const Cycle longest = board_.is_npu_running() ? processor_.now() + kLongestSleep : UINT64_MAX;
   board_.sleep_until(std::min(tick.value_or(longest), longest));
 }
@@ -90,12 +96,19 @@ void System::step() {
   // Few instructions take more than two cycles, so a tick is taken at most a few cycles late.
   if (const auto tick = processor_.next_tick())
     budget = std::min(budget, (*tick - std::min(*tick, processor_.now())) / 4 + 1);
+  board_.poll_terminals();
   activity_ = processor_.run(budget);
   board_.catch_up();
 
   if (board_.is_npu_running() || processor_.core.instructions() < next_look_for_spinning_) return;
   next_look_for_spinning_ = processor_.core.instructions() + kSliceInstructions;
-  if (is_spinning() && !processor_.has_exception_due()) wait("loops with nothing to end it");
+  if (!is_spinning() || processor_.has_exception_due()) return;
+  // A C library with no host ends in a branch to itself, with the status still in r0.
+  if (image_.symbol_at(processor_.core.pc()) == "_exit+0x0") {
+    status_ = static_cast<int>(processor_.core.r[0]);
+  } else {
+    wait("loops with nothing to end it");
+  }
 }
 
 int System::run(const Limits& limits) {

@@ -37,7 +37,7 @@ def test_interrupts_faults_the_mpu_and_files_are_as_in_qemu(npuemu, build, progr
     ours = run(npuemu, "firmware", elf, "--directory", tmp_path)
     assert ours.returncode == 0, ours.stderr
     assert ours.stdout.count("exception") > 25
-    assert ours.stdout.splitlines() == (tmp_path / "log").read_text().splitlines()
+    assert ours.stdout.replace("\0", "").splitlines() == (tmp_path / "log").read_text().splitlines()
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,7 @@ def test_interrupts_faults_the_mpu_and_files_are_as_in_qemu(npuemu, build, progr
         ("lock", 3, ("a fault in reads_nowhere+", "locks up")),
         ("sleep", 3, ("sleeps with nothing to wake it at pc 0x1000",)),
         ("poll", 3, ("loops with nothing to end it", "in waits_for_flag+")),
+        ("listen", 3, ("sleeps with nothing to wake it",)),
         ("nonsecure", 4, ("bxns", "not modelled")),
     ],
 )
@@ -64,6 +65,13 @@ def test_firmware_that_never_ends_is_profiled_up_to_the_limit(npuemu, build, tmp
     )
     assert (done.returncode, "the time limit was reached" in done.stderr) == (5, True)
     assert json.loads((tmp_path / "p").read_text())["layers"][0]["end_cycle"] == pytest.approx(9_000_000, rel=0.01)
+
+
+def test_the_loop_in_a_c_librarys_exit_ends_the_run(npuemu, build, tmp_path):
+    command = [npuemu, "firmware", build("mistakes"), "--dump=0x10000000:4=stack", "--", "exit"]
+    assert run(*command, "0", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "stack").read_bytes() == (0x30080000).to_bytes(4, "little")
+    assert "exited with status 3" in run(*command, "3", cwd=tmp_path).stderr
 
 
 def test_an_interrupt_that_is_pending_before_the_wait_is_an_event(npuemu, build):
@@ -169,10 +177,11 @@ def test_launchers_follow_the_fvps_conventions(npuemu, build, tmp_path):
     assert (late.returncode, "Reason: CPU time has been exceeded." in late.stdout) == (5, True)
 
 
-def test_a_raw_uart_is_a_socket(npuemu, build):
+@pytest.mark.parametrize("wish", ["echo", "listen"], ids=["polled", "interrupting"])
+def test_a_raw_uart_is_a_socket(npuemu, build, wish):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    keys = ["cpu0.semihosting-enable=1", "cpu0.semihosting-cmd_line=x echo", "mps3_board.uart0.shutdown_on_eot=1"]
+    keys = ["cpu0.semihosting-enable=1", f"cpu0.semihosting-cmd_line=x {wish}", "mps3_board.uart0.shutdown_on_eot=1"]
     keys += ["mps3_board.telnetterminal0.mode=raw", f"mps3_board.telnetterminal0.start_port={port}"]
     command = [npuemu.parent / "fvp" / U55, build("mistakes"), "--timelimit=60", *(f"-C{key}" for key in keys)]
     with subprocess.Popen(command) as launched, socket.socket() as client:

@@ -8,6 +8,10 @@ static volatile int returns, ticks, flag;
 static const char* wish;
 
 static void on_exception(uint32_t number, uint32_t* frame, uint32_t return_code) {
+  if (number == 16 + 33) {
+    UART(12) = 2;
+    UART(0) = UART(0);
+  }
   ++ticks;
   if (starts_with(wish, "lock")) __builtin_trap();
   while (!returns) continue;
@@ -17,6 +21,8 @@ __attribute__((noinline)) void reads_nowhere(void) { REGISTER(0x0f000000); }
 __attribute__((noinline)) void waits_for_flag(void) {
   while (!flag) continue;
 }
+
+__attribute__((naked)) void _exit(int status) { __asm("b ."); }
 
 static void tick_every(uint32_t cycles) {
   returns = 1;
@@ -42,6 +48,12 @@ static int main(int count, char** words) {
     __asm volatile("wfe");
   }
   if (starts_with(wish, "echo")) echo();
+  if (starts_with(wish, "listen")) {
+    returns = 1;
+    UART(8) = 11, REGISTER(0xe000e104) = 2;
+    for (;;) __asm volatile("wfi");
+  }
+  if (starts_with(wish, "exit")) _exit(words[2][0] - '0');
   if (starts_with(wish, "open")) return open_file(words[2], kForWriting) < 0 ? 7 : 0;
   if (starts_with(wish, "count")) {
     REGISTER(0xe0001000) = 1;

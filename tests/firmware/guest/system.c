@@ -11,6 +11,7 @@
 #define HFSR REGISTER(0xe000ed2c)
 #define MPU(offset) REGISTER(0xe000ed90 + (offset))
 #define SYSTICK(offset) REGISTER(0xe000e010 + (offset))
+#define UART1(offset) REGISTER(0x49304000 + (offset))
 #define WIDE(text) __asm volatile(text ::: "r0", "r1", "memory")
 
 enum { kGuarded = 0x30060000, kProcessStack = 0x30070000 };
@@ -30,6 +31,10 @@ static void on_exception(uint32_t number, uint32_t* frame, uint32_t return_code)
   if (number == 11) {
     SET_SPECIAL("control", SPECIAL("control") & ~1);
     if (!(return_code & 0x10)) __asm volatile("vmov s0, %0" ::"r"(99));
+  }
+  if (number > 32) {
+    show("  UART interrupts", UART1(12));
+    UART1(12) = 1;
   }
   if (number == 16 && nests) {
     PEND = 6;
@@ -75,6 +80,21 @@ static void interrupts(void) {
   while (ticks < 3) __asm volatile("wfi\n cpsie i\n isb\n cpsid i");
   ICSR = 1 << 25;
   __asm volatile("cpsie i\n sev\n wfe");
+}
+
+static void uart_interrupts(void) {
+  UART1(16) = 16, UART1(8) = 1;
+  UART1(0) = 0;
+  show("without interrupts", UART1(12));
+  UART1(8) = 5;
+  UART1(0) = 0;
+  SETTLE();
+  show("UART lines", REGISTER(0xe000e204));
+  REGISTER(0xe000e104) = 1 << 4;
+  SETTLE();
+  show("handled", UART1(12));
+  REGISTER(0xe000e284) = UINT32_MAX;
+  show("UART lines", REGISTER(0xe000e204));
 }
 
 static void faults(void) {
@@ -148,6 +168,7 @@ static void files(void) {
 
 static int main(int count, char** words) {
   interrupts();
+  uart_interrupts();
   faults();
   stacks_and_floats();
   protection();
