@@ -53,6 +53,14 @@ def test_layers_without_a_tensor_between_them_are_compared_as_one(network):
     ]
 
 
+def test_the_right_real_values_on_another_scale_are_wrong(network):
+    source, (image, first, second, third) = network
+    ours = Quantization(second.quantization.scale * 1.5, second.quantization.zero_point)
+    rescaled = Dump("t2", 2, ours.from_real(second.quantization.to_real(second.values), second.values.dtype), ours)
+    wrong = next(each for each in compare_layers(source, [image, first, rescaled, third]) if each.diverges)
+    assert (wrong.dump.name, "its scale is" in wrong.tensor) == ("t2", True)
+
+
 def test_one_wrong_value_is_reported(network):
     source, dumps = network
     values = dumps[3].values.reshape(-1)

@@ -114,7 +114,10 @@ class _Matcher:
         elif output is None:
             guesses = self.open_guesses(candidates)
             self.suspects += [guesses[:_GUESSES_TRIED]] if candidates else []
-            self.lookalikes += sorted(guesses, key=lambda guess: -guess.correlation)[:1]
+            # A run cannot have used a tensor before it wrote it.
+            used = self.evaluator.already_used()
+            unused = (guess for guess in guesses if guess.name not in used)
+            self.lookalikes += sorted(unused, key=lambda guess: -guess.correlation)[:1]
         elif candidates:
             self.comparisons.append(candidates[0].comparison)
         else:

@@ -78,6 +78,14 @@ class Evaluator:
         operator = self.producers[name]
         return operator.run(list(map(operand, operator.inputs)))[operator.outputs.index(name)]
 
+    def already_used(self) -> set[str]:
+        """The tensors from which one that has been replaced was computed."""
+        used: set[str] = set()
+        for operator in reversed(self.source.operators):
+            if any(name in used or name in self.replaced for name in operator.outputs):
+                used.update(operator.inputs)
+        return used
+
     def within_reach(self, most: float = _MAX_FUSED) -> dict[str, tuple[str, ...]]:
         """Tensors near those replaced, each with the longest run of computing operators that leads to it."""
         runs: dict[str, tuple[str, ...]] = dict.fromkeys(self.replaced, ())
