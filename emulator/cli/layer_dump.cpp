@@ -4,19 +4,11 @@
 #include "traces/json_text.h"
 
 namespace npuemu::cli {
-namespace {
-
-std::filesystem::path made_folder(const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail(Status::bad_input, "{}: cannot make the folder: {}", folder, error.message());
-  return folder;
-}
-
-}  // namespace
 
 LayerDump::LayerDump(const std::string& folder, Device& device, OutputFiles& files)
-    : folder_(made_folder(folder)), device_(device), files_(files), index_(files.add(folder_ / "layers.json")) {
+    : folder_(folder), device_(device), files_(files) {
+  files.make_folder(folder);
+  index_ = &files.add(folder_ / "layers.json");
   device.keep_layer_tensors(true);
 }
 
@@ -46,7 +38,7 @@ void LayerDump::save() {
   for (size_t n = 0; program.npu != nullptr && n < program.outputs.size(); ++n) {
     add(program.tensors[program.outputs[n]], device_.output(n), "output", Json());
   }
-  index_.stream() << index.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
+  index_->stream() << index.dump(1, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace npuemu::cli

@@ -20,7 +20,7 @@ class LayerDump {
   std::filesystem::path folder_;
   Device& device_;
   OutputFiles& files_;
-  OutputFile& index_;
+  OutputFile* index_ = nullptr;
 };
 
 }  // namespace npuemu::cli

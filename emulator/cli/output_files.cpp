@@ -91,6 +91,17 @@ void OutputFiles::remove_temporaries() const {
   for (const OutputFile& file : files_) {
     if (!file.temporary_.empty()) unlink(file.temporary_.c_str());
   }
+  for (const fs::path& folder : made_folders_) rmdir(folder.c_str());
+}
+
+void OutputFiles::make_folder(const std::string& name) {
+  const SignalsHeld held;
+  fs::path folder;
+  for (const fs::path& part : fs::path(name)) {
+    std::error_code error;
+    if (fs::create_directory(folder /= part, error)) made_folders_.push_front(folder);
+    if (error) fail(Status::bad_input, "{}: cannot make the folder: {}", name, error.message());
+  }
 }
 
 void OutputFiles::protect(const std::string& name) {

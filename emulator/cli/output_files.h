@@ -44,6 +44,8 @@ class OutputFiles {
   void protect(const std::string& name);
   /// Fails now if the file cannot be written later.
   OutputFile& add(const std::string& name);
+  /// Makes it and its parents. Those that the run leaves empty are removed.
+  void make_folder(const std::string& name);
   /// Gives up all the others.
   void keep_only(std::span<const OutputFile* const> kept);
   /// Ends all writing, and fails if any was lost.
@@ -55,6 +57,7 @@ class OutputFiles {
   void remove_temporaries() const;
 
   std::list<OutputFile> files_;
+  std::list<std::filesystem::path> made_folders_;  ///< The deepest first.
   std::set<std::filesystem::path> read_;
   std::set<std::filesystem::path> written_;
 };

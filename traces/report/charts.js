@@ -68,12 +68,15 @@ function chart(horizontal, vertical, draw) {
   const width = 600, height = 340, left = 58, bottom = height - 44;
   const x = axis(horizontal, left, width - 14), y = axis(vertical, bottom, 12);
   const grid = (x1, x2, y1, y2) => svg("line", {x1, x2, y1, y2, stroke: "var(--line)"});
+  // Names that would touch their neighbours take turns on two lines.
+  const isCrowded = horizontal.names?.some(name => 7 * name.length > x.at(1) - x.at(0));
   return svg("svg", {viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${vertical.label} by ${horizontal.label}`},
       x.ticks.flatMap(tick => [grid(x.at(tick), x.at(tick), 12, bottom),
-                               svg("text", {x: x.at(tick), y: bottom + 15, "text-anchor": "middle"}, x.text(tick))]),
+                               svg("text", {x: x.at(tick), y: bottom + (isCrowded && tick % 2 ? 26 : 14), "text-anchor": "middle"},
+                                   x.text(tick))]),
       y.ticks.flatMap(tick => [grid(left, width - 14, y.at(tick), y.at(tick)),
                                svg("text", {x: left - 6, y: y.at(tick) + 4, "text-anchor": "end"}, y.text(tick))]),
-      svg("text", {x: (left + width) / 2, y: height - 8, "text-anchor": "middle"}, horizontal.label),
+      svg("text", {x: (left + width) / 2, y: height - 4, "text-anchor": "middle"}, horizontal.label),
       svg("text", {transform: `translate(12 ${bottom / 2}) rotate(-90)`, "text-anchor": "middle"}, vertical.label),
       draw(x, y));
 }

@@ -43,6 +43,16 @@ TEST_F(Gates, DiffFailsOnlyPastAThreshold) {
   EXPECT_EQ(npuemu({"diff", before, after, "--threshold", "10", "--layer-threshold", "49"}).status, 1);
 }
 
+TEST_F(Gates, ALayerThresholdNeedsLayersInCommon) {
+  const std::string renamed = profile_of("c.json", 64, {{"other", 5000}});
+  EXPECT_TRUE(refuses(2, {"share no layer"}, {"diff", before, renamed, "--layer-threshold=5"}));
+}
+
+TEST_F(Gates, AFailedRunLeavesNoFolderOfLayers) {
+  EXPECT_TRUE(refuses(2, {"t.csv.gz", "PMU trace"}, {"run", kDigits, "--dump-layers=a/b", "--trace=t.csv.gz"}));
+  EXPECT_FALSE(std::filesystem::exists("a"));
+}
+
 TEST_F(Gates, DiffReadsWhatARunWritesAndNothingElse) {
   succeed({"run", kDigits, "--profile=p.json"});
   EXPECT_TRUE(contains(succeed({"diff", "p.json", "p.json", "--threshold=0"}), "7 layers unchanged"));
