@@ -203,7 +203,7 @@ void Device::set_input(size_t index, ByteView bytes) {
   std::ranges::copy(bytes, input.begin());
 }
 
-const std::vector<LayerCost>& Device::run(std::stop_token cancellation) {
+const std::vector<LayerCost>& Device::run(const std::stop_token& cancellation) {
   State& state = *state_;
   for (size_t index = 0; index < state.inputs.size(); ++index) {
     std::ranges::copy(state.inputs[index], bytes(state.program.tensors[state.program.inputs[index]].data).begin());

@@ -42,7 +42,7 @@ class Device {
 
   /// One inference. Returns each layer's cost, which like the views below is valid until the next. After a fault, or a
   /// stop that was requested (Status::cancelled), the NPU is reset and can run again.
-  const std::vector<LayerCost>& run(std::stop_token cancellation = {});
+  const std::vector<LayerCost>& run(const std::stop_token& cancellation = {});
 
   /// The same a step at a time, on inputs that were written in place. `advance` returns the step that it has run, or
   /// null once the inference has ended.

@@ -87,6 +87,7 @@ void HostLink::send_bursts() {
     // The data has moved already, so a write is a command that no target acts on.
     fill(payload, write ? tlm::TLM_IGNORE_COMMAND : tlm::TLM_READ_COMMAND, run.address,
          std::span(scratch).first(std::min<size_t>(run.bytes, scratch.size())));
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a reference would follow the clock
     const sc_core::sc_time start = sc_core::sc_time_stamp();
     sc_core::sc_time delay;
     socket_->b_transport(payload, delay);

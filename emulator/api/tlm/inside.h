@@ -8,8 +8,7 @@
 #include "simulation/process.h"
 
 /// Fits an NPU into the host's kernel. Arithmetic runs in a thread, since the targets that hold its data may wait.
-class [[gnu::visibility("hidden")]] npuemu_tlm::Npu::Inside : public npuemu::BlockingTarget,
-                                                              private npuemu::SimulationHost {
+class npuemu_tlm::Npu::Inside : public npuemu::BlockingTarget, private npuemu::SimulationHost {
  protected:
   Inside(const sc_core::sc_module_name& name, Npu& outside, uint64_t clock_hz);
 
@@ -27,8 +26,8 @@ class [[gnu::visibility("hidden")]] npuemu_tlm::Npu::Inside : public npuemu::Blo
   npuemu::Diagnostics diagnostics{false};
 
  private:
-  void b_transport(tlm::tlm_generic_payload & payload, sc_core::sc_time & delay) override;
-  void run_aside(std::function<void()> work, npuemu::Process & process) override;
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void run_aside(std::function<void()> work, npuemu::Process& process) override;
   void report(std::exception_ptr exception) override;
 
   void when_idle(std::function<void()> action);

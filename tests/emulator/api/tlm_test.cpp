@@ -142,6 +142,7 @@ class Tlm : public testing::Test {
   }
 
   static sc_time time_until(const sc_signal<bool>& line) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a reference would follow the clock
     const sc_time start = sc_time_stamp();
     for (int n = 0; n < 100'000 && !line.read(); ++n) sc_start(1, SC_US);
     EXPECT_TRUE(line.read());

@@ -31,7 +31,7 @@ class Npu : public sc_core::sc_module {
   std::function<void(const std::string& kind, const std::string& text)> on_finding;
 
   ~Npu() override;
-  class Inside;
+  class [[gnu::visibility("hidden")]] Inside;
 
  protected:
   explicit Npu(const sc_core::sc_module_name& name);
