@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace npuemu {
 
@@ -22,10 +23,11 @@ enum class Cause : uint8_t {
   dma_wait,
   block_dependency,
   command_fetch,
+  contention,  ///< The part of the waits for memory that other masters caused.
 };
-inline constexpr std::array<std::string_view, 9> kCauseNames{
+inline constexpr std::array<std::string_view, 10> kCauseNames{
     "mac",    "output_unit", "weight_fetch",     "weight_decode", "input",
-    "output", "dma_wait",    "block_dependency", "command_fetch"};
+    "output", "dma_wait",    "block_dependency", "command_fetch", "contention"};
 
 /// The parts of an NPU that work at the same time. Each works on one command at a time, in order.
 enum class Engine : uint8_t { input_dma, weight_dma, weight_decoder, mac, output_unit, output_dma, copy_dma };
@@ -92,6 +94,15 @@ struct CpuWork {
   uint64_t instructions = 0;
 };
 
+/// What another master asked of its memory, and got, in so many of the NPU's cycles.
+struct MasterTraffic {
+  Cycle cycles = 0;
+  double asked_bytes = 0;  ///< 0 if it takes as much as it can get.
+  double moved_bytes = 0;
+
+  bool operator==(const MasterTraffic&) const = default;
+};
+
 /// What one command cost. Commands overlap in time, so each cycle of a job is given to exactly one of them.
 struct Cost {
   Cycle start = 0;
@@ -99,7 +110,8 @@ struct Cost {
   EnumArray<Cause, Cycle, kCauseNames.size()> cycles{};  ///< The command's share of the job, by cause.
   EnumArray<Engine, Activity, kEngineNames.size()> engines{};
   EnumArray<Port, Traffic, kPortNames.size()> traffic{};
-  uint64_t padded_macs = 0;  ///< Multiplications on what only fills up micro-blocks.
+  uint64_t padded_macs = 0;            ///< Multiplications on what only fills up micro-blocks.
+  std::vector<MasterTraffic> masters;  ///< One for each of the platform's, or none.
 
   Cycle share() const {
     Cycle sum = 0;

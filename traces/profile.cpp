@@ -6,7 +6,12 @@
 namespace npuemu {
 
 LayerCost::LayerCost(const Cost& cost)
-    : start(cost.start), end(cost.end), padded_macs(cost.padded_macs), cycles(cost.cycles), traffic(cost.traffic) {
+    : start(cost.start),
+      end(cost.end),
+      padded_macs(cost.padded_macs),
+      cycles(cost.cycles),
+      traffic(cost.traffic),
+      masters(cost.masters) {
   for (size_t engine = 0; engine < busy.size(); ++engine) busy[engine] = cost.engines[engine].busy;
 }
 
@@ -29,6 +34,12 @@ LayerCost& LayerCost::operator+=(const LayerCost& other) {
     traffic[port].read += other.traffic[port].read;
     traffic[port].write += other.traffic[port].write;
   }
+  masters.resize(std::max(masters.size(), other.masters.size()));
+  for (size_t master = 0; master < other.masters.size(); ++master) {
+    masters[master].cycles += other.masters[master].cycles;
+    masters[master].asked_bytes += other.masters[master].asked_bytes;
+    masters[master].moved_bytes += other.masters[master].moved_bytes;
+  }
   return *this;
 }
 
@@ -38,8 +49,8 @@ std::string_view LayerCost::bound() const {
   // A unit that makes the MAC unit wait was also busy while that worked, so it would soon hold back a faster one.
   constexpr Cycle kHiddenPerWait = 2;
   auto gain = cycles;
-  for (const Cause wait :
-       {Cause::output_unit, Cause::weight_fetch, Cause::weight_decode, Cause::input, Cause::output, Cause::dma_wait}) {
+  for (const Cause wait : {Cause::output_unit, Cause::weight_fetch, Cause::weight_decode, Cause::input, Cause::output,
+                           Cause::dma_wait, Cause::contention}) {
     gain[Cause::mac] -= std::min(gain[Cause::mac], kHiddenPerWait * cycles[wait]);
   }
   const auto* const largest = std::max_element(gain.cbegin(), gain.cend());

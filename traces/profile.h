@@ -62,6 +62,7 @@ struct LayerCost {
   EnumArray<Cause, Cycle, kCauseNames.size()> cycles{};
   EnumArray<Engine, Cycle, kEngineNames.size()> busy{};
   EnumArray<Port, Traffic, kPortNames.size()> traffic{};
+  std::vector<MasterTraffic> masters;  ///< One for each of the run's, or none.
 
   LayerCost() = default;
   explicit LayerCost(const Cost& cost);
@@ -79,6 +80,13 @@ struct MemoryUse {
   uint64_t network_bytes = 0;
   uint64_t runtime_bytes = 0;  ///< An estimate of the runtime's own tables and buffers.
   uint64_t size_bytes = 0;     ///< 0 if it is not known.
+};
+
+/// A bus master other than the NPU.
+struct MasterUse {
+  std::string name;
+  std::string memory;
+  bool is_saturating = false;
 };
 
 /// What stays the same from one inference to the next.
@@ -100,6 +108,7 @@ struct RunDescription {
   std::vector<std::string_view> other_memory_modes;  ///< That the network may have been compiled for instead.
   EnumArray<Port, uint64_t, kPortNames.size()> memory_used_bytes{};
   std::vector<MemoryUse> memories;
+  std::vector<MasterUse> masters;
   std::string accuracy;  ///< How far the platform's times can be trusted.
   std::vector<Layer> layers;
   std::vector<Finding> findings;            ///< Those that are known before anything runs.

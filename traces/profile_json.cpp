@@ -100,6 +100,24 @@ Json json_of(const Finding& finding) {
   return row;
 }
 
+/// Rates are means over the time in which the NPU worked.
+Json masters_of(const Profile& profile) {
+  const RunDescription& run = *profile.run;
+  std::vector<MasterTraffic> traffic = profile.total().masters;
+  traffic.resize(run.masters.size());
+  Json masters;
+  for (size_t n = 0; n < traffic.size(); ++n) {
+    const auto rate = [&](double bytes) {
+      return std::llround(bytes * static_cast<double>(run.clock_hz) / std::max<Cycle>(traffic[n].cycles, 1));
+    };
+    masters[run.masters[n].name] = {
+        {"memory", run.masters[n].memory},
+        {"asked_bytes_per_second", run.masters[n].is_saturating ? Json() : Json(rate(traffic[n].asked_bytes))},
+        {"got_bytes_per_second", rate(traffic[n].moved_bytes)}};
+  }
+  return masters;
+}
+
 Json head_of(const Profile& profile) {
   const RunDescription& run = *profile.run;
   Json head;
@@ -136,6 +154,7 @@ Json head_of(const Profile& profile) {
         Json{{"run_cpu_cycles", run.code->cycles}, {"waiting_cpu_cycles", run.code->waiting_cycles}});
   }
   head["stalls"] = stalls_of(profile.total());
+  if (!run.masters.empty() && run.timed) head["masters"] = masters_of(profile);
   head["findings"] = Json::array();
   for (const Finding& finding : run.findings) head["findings"].push_back(json_of(finding));
   for (const Finding& finding : profile.findings) head["findings"].push_back(json_of(finding));

@@ -64,6 +64,29 @@ std::string tabulate(const Profile& profile, bool describe, const Cells& figure_
   return table.text();
 }
 
+std::string masters_text(const Profile& profile) {
+  const RunDescription& run = *profile.run;
+  const LayerCost total = profile.total();
+  if (total.masters.empty() || total.share() == 0) return {};
+  std::string text = fmt::format("contention: {} of the NPU's cycles\n",
+                                 percent(1.0 * total.cycles[Cause::contention] / total.share()));
+  for (size_t n = 0; n < run.masters.size(); ++n) {
+    const auto [cycles, asked, moved] = total.masters[n];
+    const double to_rate = 1e-6 * run.clock_hz / std::max<Cycle>(cycles, 1);
+    text +=
+        fmt::format("master {}: got {:.1f} MB/s of {}", run.masters[n].name, moved * to_rate, run.masters[n].memory);
+    if (run.masters[n].is_saturating) {
+      text += "\n";
+    } else if (moved < asked) {
+      text +=
+          fmt::format(", and lost {} of the {:.1f} that it asked for\n", percent(1 - moved / asked), asked * to_rate);
+    } else {
+      text += ", all that it asked for\n";
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string layer_table(const Profile& profile) {
@@ -81,9 +104,12 @@ std::string layer_table(const Profile& profile) {
 std::string stall_table(const Profile& profile) {
   Cells headings;
   for (const std::string_view cause : kCauseNames) headings.push_back(fmt::format(">{}", cause));
+  static_assert(kCauseNames.back() == "contention");
+  if (profile.run->masters.empty()) headings.pop_back();
   return tabulate(profile, false, headings, [&](const LayerCost& cost) {
     Cells cells;
     for (const Cycle cycles : cost.cycles) cells.push_back(mean(profile, cycles));
+    cells.resize(headings.size());
     return cells;
   });
 }
@@ -117,7 +143,7 @@ std::string answer_text(const Profile& profile) {
     text += size == 0 ? " bytes" : fmt::format(" of {} bytes, {}", with_commas(size), percent(1.0 * used / size));
     text += runtime == 0 ? "\n" : fmt::format(" (about {} are the runtime's)\n", with_commas(runtime));
   }
-  return text;
+  return text + masters_text(profile);
 }
 
 }  // namespace npuemu

@@ -18,6 +18,15 @@ std::string accuracy_of(const Platform& platform) {
   return (is_changed ? "with its own settings, not yours: " : "") + platform.accuracy;
 }
 
+std::vector<MasterUse> masters_of(const Platform& platform) {
+  std::vector<MasterUse> uses;
+  uses.reserve(platform.masters.size());
+  for (const MasterSettings& master : platform.masters) {
+    uses.push_back({master.name, master.memory, master.is_saturating()});
+  }
+  return uses;
+}
+
 }  // namespace
 
 RunDescription describe(const Platform& platform) {
@@ -30,6 +39,7 @@ RunDescription describe(const Platform& platform) {
           .counter_prefixes = platform.npu.counter_prefixes,
           .platform = platform.name,
           .settings = list_settings(platform),
+          .masters = masters_of(platform),
           .accuracy = accuracy_of(platform)};
 }
 

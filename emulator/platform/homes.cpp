@@ -13,13 +13,12 @@ Port port_by_mode(PlacedPart part, MemoryMode mode) {
   return part == PlacedPart::arena && mode == MemoryMode::shared_sram ? Port::sram : Port::ext;
 }
 
-/// A size of 0 is no limit for a port's own memory, and for any other means that it is not fitted.
-bool is_fitted(const Platform& platform, const MemoryDescription& memory) {
-  return memory.size_bytes != 0 || &memory == &platform.memory_behind(Port::sram) ||
-         &memory == &platform.memory_behind(Port::ext);
-}
-
 }  // namespace
+
+bool is_fitted(const Platform& platform, const MemoryDescription& memory) {
+  return memory.size_bytes != 0 || (platform.memory_mode && (&memory == &platform.memory_behind(Port::sram) ||
+                                                             &memory == &platform.memory_behind(Port::ext)));
+}
 
 std::string list_memories(const Platform& platform) {
   std::string text;

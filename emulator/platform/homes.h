@@ -14,6 +14,9 @@ struct Home {
 /// The platform must have a memory mode. A place that cannot work is an error.
 Home home_of(const Platform& platform, PlacedPart part);
 
+/// A size of 0 is no limit for a port's own memory, and for any other means that it is not fitted.
+bool is_fitted(const Platform& platform, const MemoryDescription& memory);
+
 /// For errors: "the memories are sram (2,097,152 bytes), flash (16,777,216 bytes, read-only)".
 std::string list_memories(const Platform& platform);
 

@@ -49,7 +49,14 @@ void flatten(const Json& object, Values& values) {
       add(key, value);
       continue;
     }
-    for (const auto& [inner_key, inner_value] : value.items()) add(fmt::format("{}.{}", name, inner_key), inner_value);
+    for (const auto& [inner_key, inner_value] : value.items()) {
+      const std::string inner_name = fmt::format("{}.{}", name, inner_key);
+      if (name == "masters" && inner_value.is_object()) {
+        flatten(Json::object({{inner_name, inner_value}}), values);
+      } else {
+        add(inner_name, inner_value);
+      }
+    }
   }
 }
 
@@ -115,7 +122,9 @@ std::vector<std::string> take_parts(Platform& platform, std::vector<Part>& parts
       fail(Status::bad_input, "{} has '{}', but each must be an object, named with letters, digits and _", list, key);
     }
     if (std::ranges::count(parts, name, &Part::name) != 0) continue;
-    if (before.has_group(name) || name == "origins") fail(Status::bad_input, "{} has '{}', which is taken", list, key);
+    // No key of a part is also one of the interconnect's or a master's, so a board may have a device of such a name.
+    const bool is_taken = before.has_group(name) && name != "interconnect" && name != "masters";
+    if (is_taken || name == "origins") fail(Status::bad_input, "{} has '{}', which is taken", list, key);
     parts.push_back({.name = name});
   }
   flatten(given, values);
@@ -147,14 +156,16 @@ void apply_json(Platform& platform, std::string_view text, std::string_view orig
   }
   Keys keys(platform);
   for (const auto& [key, value] : values) {
-    if (value.is_object() && (key == "origins" || keys.has_group(key))) continue;
+    if (value.is_object() && (key == "origins" || key == "masters" || keys.has_group(key))) continue;
     if (key.starts_with(kOrigins)) {
       const std::string subject = key.substr(kOrigins.size());
       if (values.contains(subject) || keys.has_group(subject)) continue;
       fail(Status::bad_input, "{} is the origin of a key that the file does not set", key);
     }
     auto stated = values.find(fmt::format("{}{}", kOrigins, key));
-    if (stated == values.end()) stated = values.find(fmt::format("{}{}", kOrigins, key.substr(0, key.find('.'))));
+    for (const size_t dot : {key.rfind('.'), key.find('.')}) {
+      if (stated == values.end()) stated = values.find(fmt::format("{}{}", kOrigins, key.substr(0, dot)));
+    }
     keys.set(key, text_of(value), stated == values.end() ? std::string(origin) : text_of(stated->second));
   }
 }

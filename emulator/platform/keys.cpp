@@ -1,9 +1,11 @@
 #include "emulator/platform/keys.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <cmath>
 #include <set>
 
+#include "emulator/platform/masters.h"
 #include "emulator/platform/npu_family.h"
 #include "support/text.h"
 
@@ -32,17 +34,36 @@ Key rare(Key key) {
   return key;
 }
 
+template <typename Enumeration>
+Key choice_key(std::string name, Enumeration& value, std::string_view choices, std::string_view meaning) {
+  static_assert(sizeof value == 1);
+  return {.name = std::move(name), .value = reinterpret_cast<uint8_t*>(&value), .meaning = meaning, .choices = choices};
+}
+
+std::vector<std::string> choices_of(const Key& key) {
+  std::vector<std::string> words;
+  if (!key.choices.empty()) boost::split(words, trim(key.choices), [](char letter) { return letter == ' '; });
+  return words;
+}
+
 void set_value(const Key& key, std::string_view value) {
-  if (std::string* const* text = std::get_if<std::string*>(&key.value)) {
-    **text = lower_case(value);
-    const bool is_choice =
-        value.find(' ') == std::string_view::npos && key.choices.find(' ' + **text + ' ') != std::string_view::npos;
-    if (key.choices.empty() || is_choice) return;
-    fail(Status::bad_input, "{} is '{}', but must be one of: {}", key.name, value, trim(key.choices));
+  const std::vector<std::string> choices = choices_of(key);
+  const size_t choice = std::ranges::find(choices, lower_case(value)) - choices.begin();
+  const bool is_choice = choice < choices.size();
+  std::string* const* text = std::get_if<std::string*>(&key.value);
+  uint8_t* const* enumeration = std::get_if<uint8_t*>(&key.value);
+  if (text != nullptr || enumeration != nullptr) {
+    if (!choices.empty() && !is_choice) {
+      fail(Status::bad_input, "{} is '{}', but must be one of: {}", key.name, value, trim(key.choices));
+    }
+    if (text != nullptr) **text = lower_case(value);
+    if (enumeration != nullptr) **enumeration = static_cast<uint8_t>(choice);
+    return;
   }
-  const auto number = parse_whole_number(value);
-  if (!number || *number < key.min || *number > key.max) {
-    fail(Status::bad_input, "{} is '{}', but must be a whole number from {} to {}", key.name, value, key.min, key.max);
+  const auto number = is_choice ? std::optional(UINT64_MAX) : parse_whole_number(value);
+  if (!number || (!is_choice && (*number < key.min || *number > key.max))) {
+    fail(Status::bad_input, "{} is '{}', but must be a whole number from {} to {}{}", key.name, value, key.min, key.max,
+         choices.empty() ? "" : ", or " + choices.front());
   }
   if (int* const* small = std::get_if<int*>(&key.value)) {
     **small = static_cast<int>(*number);
@@ -53,10 +74,14 @@ void set_value(const Key& key, std::string_view value) {
 
 }  // namespace
 
-Keys::Keys(Platform& platform, bool has_board) : platform_(platform) {
-  platform.family->add_keys(platform, *this);
+Keys::Keys(Platform& platform, bool has_board) : platform_(platform), has_board_(has_board) { add_all(); }
+
+void Keys::add_all() {
+  keys_.clear();
+  platform_.family->add_keys(platform_, *this);
   add_cpu();
-  if (has_board) add_board();
+  add_masters();
+  if (has_board_) add_board();
 }
 
 void Keys::add(std::initializer_list<Key> keys) {
@@ -102,6 +127,30 @@ void Keys::add_cpu() {
        {"cpu.job_cycles", &cpu.job_cycles, 0, UINT32_MAX, "The driver's, for each job of the NPU"}});
 }
 
+void Keys::add_masters() {
+  constexpr uint64_t kMaxRate = 1'000'000'000'000'000, kMaxNs = 1'000'000'000'000, kMaxPriority = 255, kMaxBursts = 256;
+  InterconnectSettings& shared = platform_.interconnect;
+  const auto listed_if = [](bool is_listed, Key key) { return is_listed ? key : rare(key); };
+  const bool has_masters = !platform_.masters.empty();
+  const bool has_priorities = has_masters && shared.arbitration == Arbitration::priority;
+  const bool has_turns = has_masters && shared.arbitration != Arbitration::first_come;
+  add({listed_if(has_masters, choice_key("interconnect.arbitration", shared.arbitration, " first_come round_robin priority ", "How a memory chooses among the masters that wait")),
+       listed_if(has_priorities, {"interconnect.npu_priority", &shared.npu_priority, 0, kMaxPriority, "The higher wins"}),
+       listed_if(has_turns, {"interconnect.npu_weight", &shared.npu_weight, 1, kMaxBursts, "Bursts in the NPU's turn"})});
+  for (MasterSettings& master : platform_.masters) {
+    const std::string name = "masters." + master.name;
+    add({text_key(name + ".memory", master.memory, "", "Which it shares with the NPU"),
+         {name + ".bytes_per_second", &master.bytes_per_second, 0, kMaxRate, "While it is active; max is as much as it can get", "default", " max "},
+         {name + ".burst_bytes", &master.burst_bytes, 4, 4096, "In each of its bursts"},
+         choice_key(name + ".direction", master.direction, " read write ", "Whether it reads the memory or writes it"),
+         {name + ".max_pending", &master.max_pending, 1, kMaxBursts, "Bursts that can wait; what falls due beyond them is lost"},
+         listed_if(has_priorities, {name + ".priority", &master.priority, 0, kMaxPriority, "The higher wins"}),
+         listed_if(has_turns, {name + ".weight", &master.weight, 1, kMaxBursts, "Bursts in its turn"}),
+         listed_if(master.period_ns != 0, {name + ".period_ns", &master.period_ns, 0, kMaxNs, "From one frame to the next; 0 if it is always active"}),
+         listed_if(master.period_ns != 0, {name + ".active_ns", &master.active_ns, 0, kMaxNs, "The first part of each period, in which it is active"})});
+  }
+}
+
 void Keys::add_board() {
   CpuDescription& cpu = platform_.cpu;
   add({{"cpu.vector_table", &cpu.vector_table, 0, UINT32_MAX, "Where it starts from"},
@@ -141,12 +190,16 @@ void Keys::add_board() {
 // clang-format on
 
 bool Keys::has_group(std::string_view group) const {
-  return std::ranges::any_of(keys_, [&](const Key& key) { return group_of(key.name) == group; });
+  return std::ranges::any_of(
+      keys_, [&](const Key& key) { return key.name.starts_with(group) && key.name[group.size()] == '.'; });
 }
 
 void Keys::fail_unknown(std::string_view name) const {
   std::string known;
   std::set<std::string_view> seen;
+  if (group_of(name) == "masters" && !has_group("masters")) {
+    fail(Status::bad_input, "unknown key '{}'; a master's keys are like masters.NAME.memory", name);
+  }
   const bool is_in_group = has_group(group_of(name));
   for (const Key& key : keys_) {
     const std::string_view group = group_of(key.name);
@@ -176,6 +229,7 @@ void Keys::set(std::string_view key, std::string_view value, std::string_view or
       fail(Status::bad_input, "unknown memory mode '{}'; choose from Shared_Sram, Dedicated_Sram, Sram_Only", value);
     }
   } else {
+    if (add_master_of_key(platform_, name)) add_all();
     const auto found = std::ranges::find(keys_, name, &Key::name);
     if (found == keys_.end()) fail_unknown(name);
     set_value(*found, trim(value));
@@ -201,7 +255,10 @@ std::vector<Setting> Keys::list() const {
   for (const Key& key : keys_) {
     if (key.is_rare && !platform_.origins.contains(key.name)) continue;
     if (int* const* small = std::get_if<int*>(&key.value)) add_setting(key, static_cast<uint64_t>(**small));
-    if (uint64_t* const* number = std::get_if<uint64_t*>(&key.value)) add_setting(key, **number);
+    if (uint64_t* const* number = std::get_if<uint64_t*>(&key.value)) {
+      **number == UINT64_MAX ? add_setting(key, choices_of(key).at(0)) : add_setting(key, **number);
+    }
+    if (uint8_t* const* choice = std::get_if<uint8_t*>(&key.value)) add_setting(key, choices_of(key).at(**choice));
     if (std::string* const* text = std::get_if<std::string*>(&key.value)) add_setting(key, **text);
   }
   return settings;

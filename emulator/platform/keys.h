@@ -8,19 +8,23 @@
 
 namespace npuemu {
 
+/// The origin of a value that was given with --set or its like, and not in a file.
+inline constexpr std::string_view kSetByUser = "set by the user";
+
 struct Key {
   std::string name;
-  std::variant<int*, uint64_t*, std::string*> value;
+  /// A byte is an enumeration, whose values are in the order of the choices.
+  std::variant<int*, uint64_t*, std::string*, uint8_t*> value;
   uint64_t min = 0;
   uint64_t max = 0;
   std::string_view meaning;
   std::string_view origin = "default";  ///< Of its value until it is set.
-  std::string_view choices;             ///< Of a text, each between spaces; empty for any.
-  bool is_rare = false;                 ///< It is listed only if it was set.
-  std::string stands_for;               ///< The key that gives the same figure in other units. The later one holds.
+  std::string_view choices;  ///< Each between spaces; empty for any text. Of a number, a word for UINT64_MAX.
+  bool is_rare = false;      ///< It is listed only if it was set.
+  std::string stands_for;    ///< The key that gives the same figure in other units. The later one holds.
 };
 
-/// The keys of one platform. It points into that, so no memory or peripheral may be added while it lasts.
+/// The keys of one platform. It points into that, so nobody else may add a part to it while it lasts.
 class Keys {
  public:
   static constexpr uint64_t kMaxCycles = 1'000'000;
@@ -29,10 +33,12 @@ class Keys {
   /// peripherals.
   explicit Keys(Platform& platform, bool has_board = true);
 
-  /// An unknown key or a value outside the key's range is an error that names it.
+  /// An unknown key or a value outside the key's range is an error that names it. A master is made by its first key.
   void set(std::string_view key, std::string_view value, std::string_view origin);
   bool has_group(std::string_view group) const;
   std::vector<Setting> list() const;
+  /// The rare ones too.
+  const std::vector<Key>& all() const { return keys_; }
 
   // For NpuFamily::add_keys. A key that is there already stays as it is.
 
@@ -50,11 +56,14 @@ class Keys {
   }
 
  private:
+  void add_all();
   void add_cpu();
+  void add_masters();
   void add_board();
   [[noreturn]] void fail_unknown(std::string_view name) const;
 
   Platform& platform_;
+  bool has_board_;
   std::vector<Key> keys_;
 };
 

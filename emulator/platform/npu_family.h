@@ -35,6 +35,10 @@ class NpuFamily {
   virtual void settle(Platform& /*platform*/) const {}
   /// What the port can carry at best in one direction.
   virtual double peak_bytes_per_cycle(const Platform& platform, Port /*port*/) const { return platform.npu.beat_bytes; }
+  /// The most that the NPU can ever move by the port. Masters share this rate in a memory that has none of its own.
+  virtual double bus_bytes_per_cycle(const Platform& platform, Port /*port*/) const { return platform.npu.beat_bytes; }
+  /// Why one of its own keys can change nothing on this platform; empty if it can.
+  virtual std::string why_no_effect(const Platform& /*platform*/, std::string_view /*key*/) const { return {}; }
   virtual std::vector<PlatformChange> changes_to_try(const Platform& /*platform*/) const { return {}; }
 };
 

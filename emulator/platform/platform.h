@@ -13,6 +13,7 @@
 #include "cache/cache_settings.h"
 #include "dma/burst.h"
 #include "memory/bank_settings.h"
+#include "memory/master_settings.h"
 #include "memory/port_settings.h"
 
 namespace npuemu {
@@ -150,6 +151,9 @@ struct Platform {
   CacheSettings cache;                    ///< Before external memory.
   std::optional<MemoryMode> memory_mode;  ///< None if networks are compiled for fixed addresses.
   bool memory_mode_is_fixed = false;      ///< The user chose it, so what the file shows is ignored.
+
+  std::vector<MasterSettings> masters;  ///< Those other than the NPU.
+  InterconnectSettings interconnect;
 
   CpuDescription cpu;
   std::vector<PeripheralDescription> peripherals{{.name = "npu", .type = "npu"}};

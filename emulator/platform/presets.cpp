@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/platform/masters.h"
 #include "emulator/platform/platform_files.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -62,13 +63,13 @@ void check_cache(const CacheSettings& cache) {
 
 void apply_overrides(Platform& platform, const PlatformChoice& choice, bool file_has_mode) {
   if (!choice.memory_mode.empty()) {
-    if (!file_has_mode) Keys(platform).set("memory_mode", choice.memory_mode, "set by the user");
+    if (!file_has_mode) Keys(platform).set("memory_mode", choice.memory_mode, kSetByUser);
     platform.memory_mode_is_fixed = true;
   }
   for (const std::string_view setting : choice.overrides) {
     const size_t equals = setting.find('=');
     if (equals == std::string_view::npos) fail(Status::bad_input, "the setting '{}' is not KEY=VALUE", setting);
-    Keys(platform).set(setting.substr(0, equals), setting.substr(equals + 1), "set by the user");
+    Keys(platform).set(setting.substr(0, equals), setting.substr(equals + 1), kSetByUser);
     platform.memory_mode_is_fixed |= lower_case(trim(setting.substr(0, equals))) == "memory_mode";
   }
 }
@@ -101,6 +102,7 @@ void finish_platform(Platform& platform, const PlatformChoice& choice, bool file
     check_cache(platform.cache);
     platform.family->settle(platform);
     std::ranges::for_each(platform.memories, check_speed);
+    check_masters(platform);
   });
 }
 

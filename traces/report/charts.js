@@ -4,7 +4,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const main = document.querySelector("main");
 const PALETTE = ["#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#8fd3b6", "#cc79a7", "#8c6bb1", "#8a8f98",
-                 "#a6761d", "#b2b200"];
+                 "#b2b200", "#a6761d"];
 
 const whole = new Intl.NumberFormat("en", {maximumFractionDigits: 0}).format;
 const brief = new Intl.NumberFormat("en", {notation: "compact", maximumSignificantDigits: 3}).format;

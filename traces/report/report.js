@@ -13,8 +13,9 @@ const CAUSES = {
   mac: "multiplying", output_unit: "scaling and elementwise", weight_fetch: "waiting for weights",
   weight_decode: "decoding weights", input: "waiting for inputs", output: "writing results", dma_wait: "waiting for a DMA",
   block_dependency: "waiting for the last layer", command_fetch: "fetching commands",
+  contention: "waiting for other masters",
 };
-const colourOf = cause => PALETTE[Object.keys(CAUSES).indexOf(cause)] ?? PALETTE[9];  // A layer on the CPU has no cause.
+const colourOf = cause => PALETTE[Object.keys(CAUSES).indexOf(cause)] ?? PALETTE[10];  // A layer on the CPU has no cause.
 const bytesOf = (layer, port) => (layer.traffic[`${port}_read_bytes`] ?? 0) + (layer.traffic[`${port}_write_bytes`] ?? 0);
 const hitRate = (hits, misses) => hits + misses ? hits / (hits + misses) : null;
 const describe = layer => [`${layer.name} (${layer.kind})`,

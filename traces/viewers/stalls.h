@@ -10,8 +10,8 @@ template <typename Visit>
 void for_each_cause(const CommandEvent& command, const Cost& cost, Visit&& visit) {
   using enum Cause;
   Cycle time = command.share_start;
-  for (const Cause cause :
-       {block_dependency, command_fetch, dma_wait, weight_fetch, weight_decode, input, mac, output_unit, output}) {
+  for (const Cause cause : {block_dependency, command_fetch, dma_wait, contention, weight_fetch, weight_decode, input,
+                            mac, output_unit, output}) {
     if (cost.cycles[cause] == 0) continue;
     visit(cause, time, time + cost.cycles[cause]);
     time += cost.cycles[cause];

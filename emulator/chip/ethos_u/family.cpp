@@ -206,6 +206,19 @@ class EthosUFamily final : public NpuFamily {
     return peak == 0 ? bus : peak;
   }
 
+  double bus_bytes_per_cycle(const Platform& platform, Port port) const override {
+    const FamilySettings& own = settings_of(platform);
+    const NpuConfig& npu = *own.config;
+    const PortSettings& adapter = platform.ports[port];
+    const double bus = npu.beat_bytes() * (port == Port::sram ? npu.sram_ports : npu.ext_ports);
+    if (adapter.bandwidth_cap == 0 || adapter.pulse_on_cycles == 0) return bus;
+    // The last burst of a period may overshoot the cap.
+    const int burst_beats =
+        (port == Port::sram ? own.timing.sram_burst_bytes : own.timing.ext_burst_bytes) / npu.beat_bytes();
+    const double beats = adapter.bandwidth_cap + burst_beats - 1;
+    return bus * std::min(1.0, beats / (adapter.pulse_on_cycles + adapter.pulse_off_cycles));
+  }
+
   std::vector<PlatformChange> changes_to_try(const Platform& platform) const override {
     std::vector<PlatformChange> changes;
     for (const auto& [port, memory] :
