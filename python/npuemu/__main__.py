@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 
+from npuemu import _vela_config_command
 from npuemu._console import log, reserve_standard_streams
 from npuemu._locations import executable
 from npuemu._run_command import run_if_compiled
@@ -16,6 +17,7 @@ from npuemu.verification import command as verify
 _COMMANDS: dict[str, Callable[[list[str]], int | None]] = {
     "run": run_if_compiled,
     "sweep": sweep.main,
+    "vela-config": _vela_config_command.main,
     "verify": verify.main,
 }
 

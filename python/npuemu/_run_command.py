@@ -75,12 +75,13 @@ def run_if_compiled(arguments: Sequence[str]) -> int | None:
         vela_flags = [flag for flags in values("--vela-flags") for flag in shlex.split(flags)]
     except ValueError as error:
         raise Error(f"--vela-flags: {error}") from error
+    settings = [*values("--set"), *(f"place.{place.strip()}" for place in values("--place"))]
     compiled = compile_for(
         source,
         platform,
         system_config=given.get("--system-config"),
         memory_mode=given.get("--memory-mode"),
-        settings={key: value for key, _, value in (setting.partition("=") for setting in values("--set"))},
+        settings={key: value for key, _, value in (setting.partition("=") for setting in settings)},
         vela_flags=vela_flags,
     )
     if not compiled:

@@ -1,5 +1,6 @@
 """Runs a model as it is, or compiles it first if it is a source model and a chip is named."""
 
+import contextlib
 import os
 import shlex
 import tempfile
@@ -13,10 +14,14 @@ from npuemu._native import StrPath
 from npuemu._shipped import is_source_tflite, is_whole_model, unwrapped
 from npuemu.device import Result, load
 from npuemu.errors import Error
-from npuemu.sweeping.compiler import Compiler, compile_model
-from npuemu.sweeping.platforms import Board, read_board
-from npuemu.sweeping.points import Network, Value, make_points
+from npuemu.sweeping.compiler import Compiler
+from npuemu.sweeping.platforms import Board, Value, read_board
+from npuemu.sweeping.points import Network, make_points
+from npuemu.sweeping.vela import Vela
+from npuemu.sweeping.vela_system import matters_to_vela
 from npuemu.tensors import Array
+
+_SYSTEM_FILE = "./npuemu-system.ini"
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ def compile_for(
     changed = {key.strip().lower(): [value] for key, value in (settings or {}).items()}
     memory_mode = str(changed.pop("memory_mode", [memory_mode or ""])[0]) or None
     data = _source_model(source)
-    board = read_board(str(platform), None, memory_mode, system_config) if data else Board()
+    board = read_board(str(platform), None, memory_mode, system_config=system_config) if data else Board()
     if not data or not board.npu:
         if vela_flags:
             raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
@@ -67,22 +72,30 @@ def compile_for(
     platforms = [platform]
     if Path(platform).suffix.lower() == ".ini":
         # Vela reads the file itself.
-        chosen = {"config": Path(platform).absolute(), "system-config": system_config, "memory-mode": memory_mode}
+        system = board.name.removeprefix("System_Config.")
+        chosen = {"config": Path(platform).absolute(), "system-config": system, "memory-mode": memory_mode}
         vela_flags = [*(f"--{flag}={value}" for flag, value in chosen.items() if value), *vela_flags]
         modes, platforms = [board.memory_mode or "Shared_Sram"], []
-        changed.setdefault("sram.size_bytes", [board.sram_bytes])
+        changed.setdefault("sram.size_bytes", [board.number("sram.size_bytes")])
     (point,) = make_points([Network.of_bytes(name, data)], [board.npu], modes, platforms, changed)
     try:
         compiler = Compiler(vela_flags)
-        compilation = compiler.compilation_of(point)
-        compiled = compile_model(data, compilation)
+        with contextlib.closing(Vela()) as vela:
+            compiled, compilation = compiler.compilation_of(point).run(vela, data)
     except Error as error:
         raise Error(f"{name}: cannot compile it: {error}. --cpu-only runs it uncompiled") from error
-    # Vela takes the last of each.
-    last = {flag.partition("=")[0] if "=" in flag else str(place): flag for place, flag in enumerate(compilation.flags)}
-    command = ["vela", name, *(f"--config={config}" for config in compiler.config_names), *last.values()]
     assert point.memory_mode
-    account = f"compiled for {platform} with Vela {compilation.release}: {shlex.join(command)}"
+    configs, first_step = compiler.config_names, ""
+    if compilation.system:
+        options = [f"--platform={platform}", f"--memory-mode={point.memory_mode}"]
+        options += [f"--set={key}={value}" for key, value in point.settings if matters_to_vela(key)]
+        configs = [*configs, _SYSTEM_FILE]
+        first_step = f"npuemu vela-config {shlex.join(options)} >{_SYSTEM_FILE} && "
+    # Vela takes the last of each.
+    flags = compilation.all_flags()
+    last = {flag.partition("=")[0] if "=" in flag else str(place): flag for place, flag in enumerate(flags)}
+    command = ["vela", name, *(f"--config={config}" for config in configs), *last.values()]
+    account = f"compiled for {platform} with Vela {compilation.release}: {first_step}{shlex.join(command)}"
     return Compiled(compiled, memory_mode or point.memory_mode, account)
 
 

@@ -3,7 +3,6 @@
 import importlib.resources
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +16,7 @@ import npuemu
 DIGITS = Path(__file__).parents[2] / "models" / "examples" / "digits"
 SOURCE = DIGITS / "digits.tflite"
 SEVEN = (DIGITS / "seven.bin").read_bytes()
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(npuemu.__file__).parents[1])}
 
 pytestmark = pytest.mark.usefixtures("built")
 
@@ -35,8 +35,7 @@ def expected():
 def command(tmp_path):
     def run(*arguments):
         words = [sys.executable, "-m", "npuemu", *arguments]
-        environment = os.environ | {"PYTHONPATH": str(Path(npuemu.__file__).parents[1])}
-        return subprocess.run(words, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        return subprocess.run(words, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True)
 
     return run
 
@@ -54,14 +53,17 @@ def test_the_function_compiles_for_the_chip_and_says_how_once(expected, capfd):
     assert "--accelerator-config=ethos-u55-256" in line
 
 
-def test_the_command_that_it_names_makes_the_same_model(command, expected, tmp_path):
+@pytest.mark.parametrize("chip", ["--platform=himax-we2", "--platform=renesas-ra8p1 --place=arena=sdram"])
+def test_the_command_that_it_names_makes_the_same_model(command, expected, tmp_path, chip):
     (tmp_path / "expected.bin").write_bytes(expected)
-    options = ["-i", DIGITS / "seven.bin", "--expect=expected.bin", "--platform", "himax-we2"]
+    options = ["-i", DIGITS / "seven.bin", "--expect=expected.bin", *chip.split()]
     done = command("run", SOURCE, *options, "--vela-flags", "--optimise Size", "--profile", "ours.json")
     assert done.returncode == 0, done.stderr
-    vela = shlex.split(done.stderr.splitlines()[0].partition(": vela ")[2])
-    assert vela[-2:] == ["--optimise", "Size"]
-    subprocess.run([sys.executable, "-m", "ethosu.vela", *vela], cwd=tmp_path, capture_output=True, check=True)
+    script = done.stderr.splitlines()[0].split(": ", 3)[3]
+    assert script.endswith("--optimise Size")
+    assert "himax" in chip or "--set=place.arena=sdram" in script
+    commands = 'npuemu() { "$0" -m npuemu "$@"; }; vela() { "$0" -m ethosu.vela "$@"; }; '
+    subprocess.run(["sh", "-c", commands + script, sys.executable], cwd=tmp_path, env=ENVIRONMENT, check=True)
     assert command("run", "output/digits_vela.tflite", *options, "--profile=theirs.json").stderr == ""
     ours, theirs = (json.loads((tmp_path / name).read_text()) for name in ("ours.json", "theirs.json"))
     assert ours["layers"] == theirs["layers"]
@@ -73,7 +75,7 @@ def test_a_configuration_of_velas_is_given_to_vela(capfd):
     result = npuemu.run(SOURCE, platform=config, system_config="Ethos_U65_Mid_End", memory_mode="Dedicated_Sram_512KB")
     assert result.profile.npu == "ethos-u65-256"
     said = capfd.readouterr().err
-    assert "--system-config=Ethos_U65_Mid_End --memory-mode=Dedicated_Sram_512KB --arena-cache-size=524288" in said
+    assert "--memory-mode=Dedicated_Sram_512KB --arena-cache-size=524288 --system-config=Ethos_U65_Mid_End" in said
 
 
 def test_the_cpu_can_be_asked_for_instead(command, expected, capfd):

@@ -34,13 +34,14 @@ def journal_of(folder):
 
 def test_figures_equal_single_runs_and_compilations_are_shared(built, tmp_path, open_page):
     source = DIGITS / "digits.tflite"
-    arguments = command(source, "--npu=u55-32,u85-256", f"--set={LATENCY}=16,0x100,9000", "-o", tmp_path)
+    axes = ["--npu=u55-32,u85-256", f"--set={LATENCY}=16,0x100,9000"]
+    arguments = command(source, *axes, "--vela-flags=--system-config=Ethos_U65_High_End", "-o", tmp_path)
     subprocess.run(arguments, check=True, cwd=ROOT / "python")
     with (tmp_path / "sweep.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 6 and len(list((tmp_path / "compiled").iterdir())) == 2
     for row in rows:
-        system = "Ethos_U55_High_End_Embedded" if "u55" in row["npu"] else "Ethos_U85_SYS_DRAM_Low"
+        system = "Ethos_U65_High_End"
         mode = "Shared_Sram" if "u55" in row["npu"] else "Dedicated_Sram_384KB"
         target = vela.Target(
             row["npu"], flags=("--config=Arm/vela.ini", f"--system-config={system}", f"--memory-mode={mode}")

@@ -102,7 +102,7 @@ def test_a_network_is_compiled_to_fit_its_platform():
 def test_velas_flags_follow_the_platform():
     def flags(platform=None, npus=(), settings=None, user_flags=()):
         (point,) = make_points([Network.at(SOURCE, Inputs())], npus, (), [platform] if platform else [], settings or {})
-        given = dict(flag.split("=") for flag in Compiler(user_flags).compilation_of(point).flags)
+        given = dict(flag.split("=") for flag in Compiler(user_flags).compilation_of(point).all_flags())
         return given["--accelerator-config"], given["--memory-mode"], int(given["--arena-cache-size"])
 
     assert flags("himax-we2") == ("ethos-u55-64", "Shared_Sram", 2 << 20)

@@ -16,7 +16,8 @@ from npuemu.sweeping.folder import Folder
 from npuemu.sweeping.inputs import Inputs
 from npuemu.sweeping.measurement import FIGURES, LATENCY_FIGURES, Row
 from npuemu.sweeping.output import mark_pareto_front, spread_memories, write_page, write_table
-from npuemu.sweeping.points import Network, Point, Value, digest_of, make_points, release
+from npuemu.sweeping.platforms import Value
+from npuemu.sweeping.points import Network, Point, digest_of, make_points, release
 from npuemu.sweeping.workers import DaskWorkers, LocalWorkers, Workers
 
 Plan = dict[str, tuple[Point, Compilation | None]]
@@ -54,7 +55,10 @@ def _plan(points: Sequence[Point], vela_flags: Sequence[str], inputs: Inputs) ->
     contents = {name: inputs.digest(Path(name)) for name in platforms if Path(name).is_file()}
     plan: Plan = {}
     for point in points:
-        compilation = compiler.compilation_of(point) if compiler and point.network.is_source else None
+        compilation = None
+        if compiler and point.network.is_source:
+            with contextlib.suppress(Error):  # Its run fails for the same cause.
+                compilation = compiler.compilation_of(point)
         origin = compilation.key if compilation else point.network.digest
         setup = (point.memory_mode, point.platform, contents.get(point.platform or ""), sorted(point.settings))
         plan[digest_of(emulator, point.network.name, origin, setup)] = point, compilation

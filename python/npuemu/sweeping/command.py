@@ -13,7 +13,8 @@ from npuemu._console import Parser, log, printable, whole_number
 from npuemu.errors import Error, Status
 from npuemu.sweeping import sweep
 from npuemu.sweeping.measurement import Row
-from npuemu.sweeping.points import MAX_POINTS, Value
+from npuemu.sweeping.platforms import Value
+from npuemu.sweeping.points import MAX_POINTS
 
 _ERRORS_SHOWN = 5
 

@@ -1,39 +1,28 @@
-"""Compiles source models with Vela."""
+"""Says how Vela is to compile a source model for a point."""
 
 import argparse
 import codecs
 import configparser
+import contextlib
 import functools
-import importlib.metadata
 import importlib.resources
-import os
-import subprocess
-import sys
 import tempfile
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from npuemu.device import load
 from npuemu.errors import Error, needs_extra
-from npuemu.sweeping.platforms import read_board
-from npuemu.sweeping.points import Network, Point, Value, digest_of
+from npuemu.sweeping.platforms import Board, read_board
+from npuemu.sweeping.points import Network, Point, digest_of
+from npuemu.sweeping.vela import Vela, vela_release
+from npuemu.sweeping.vela_system import System, arms_system, home_of, matters_to_vela, system_of
 
-_TIME_LIMIT_SECONDS = 3600
 # The size of the cache in Arm's evaluation kit.
 _DEDICATED_SRAM_BYTES = 384 * 1024
 
-
-def vela_release() -> str:
-    with needs_extra("sweep"):
-        return importlib.metadata.version("ethos-u-vela")
-
-
-def _system_config(npu: str) -> str:
-    """The one that goes with the NPU's default preset."""
-    if "u85" not in npu:
-        return "Ethos_U55_High_End_Embedded" if "u55" in npu else "Ethos_U65_High_End"
-    macs = int(npu.rpartition("-")[2])
-    return "Ethos_U85_SYS_DRAM_" + ("Low" if macs <= 256 else "Mid" if macs <= 1024 else "High")
+_of_this_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -41,13 +30,41 @@ class Compilation:
     """Points that differ only in what Vela is not told share one."""
 
     network: Network
+    npu: str
+    memory_mode: str
     flags: tuple[str, ...]
     configs: tuple[bytes, ...]
+    system: System | None  # None if the flags name one of those in the configs.
     release: str
 
     @functools.cached_property
     def key(self) -> str:
-        return digest_of(self.network.digest, self.flags, self.configs, self.release)
+        return digest_of(self.network.digest, self.all_flags(), self.configs, self.system, self.release)
+
+    def all_flags(self) -> list[str]:
+        system = [f"--system-config={self.system.name}"] if self.system else []
+        return [f"--accelerator-config={self.npu}", f"--memory-mode={self.memory_mode}", *system, *self.flags]
+
+    def run(self, vela: Vela, source: bytes) -> tuple[bytes, "Compilation"]:
+        """The compiled file, and the compilation that made it.
+
+        Told of a very slow memory, Vela reads the weights less often where SRAM is short, but cuts them needlessly
+        fine where it is not. So its plan for Arm's system is then tried too.
+        """
+        suffix = ".tosa" if self.network.path.suffix.lower() == ".tosa" else ".tflite"
+        own = [self.system.text().encode()] if self.system else []
+        made = vela.compile(source, suffix, self.all_flags(), [*self.configs, *own]), self
+        if not (self.system and self.system.is_slower_than_arms()):
+            return made
+        rival = replace(self, system=None, flags=(f"--system-config={arms_system(self.npu)}", *self.flags))
+        with tempfile.TemporaryDirectory() as scratch, contextlib.suppress(Error):  # The point's run reports it.
+            (platform := Path(scratch, "system.ini")).write_bytes(own[0])
+            return min(made, rival.run(vela, source), key=lambda each: self._cycles(each[0], platform))
+        return made
+
+    def _cycles(self, compiled: bytes, platform: Path) -> int:
+        with load(compiled, platform=platform, memory_mode=self.memory_mode) as model:
+            return model.run(*model.random_inputs()).profile.cycles
 
 
 def _read_config(name: str) -> bytes:
@@ -72,6 +89,7 @@ class Compiler:
             known, self._user_flags = parser.parse_known_args(user_flags)
         except argparse.ArgumentError as error:
             raise Error(f"--vela-flags: {error}") from error
+        self._names_system = any(flag.startswith("--sy") for flag in self._user_flags)
         self._release = vela_release()
         self.config_names: list[str] = known.config
         self._configs = tuple(map(_read_config, known.config))
@@ -93,59 +111,39 @@ class Compiler:
             section = self._sections[section].get("inherit", "")
         return 0
 
-    def _sram(self, point: Point) -> Value:
+    def _sram(self, point: Point, board: Board) -> int:
         """How much Vela may use; 0 is no limit."""
-        if (size := dict(point.settings).get("sram.size_bytes")) is not None:
-            return size
+        is_dedicated = point.memory_mode == "Dedicated_Sram"
+        size_key = f"{home_of(board, 'cache' if is_dedicated else 'arena', 'sram')}.size_bytes"
+        if size_key in dict(point.settings):
+            return board.number(size_key)
         configured = self._configured_sram(point.memory_mode)
-        usual = _DEDICATED_SRAM_BYTES if point.memory_mode == "Dedicated_Sram" else 0
-        if usual and not (configured or point.platform):
+        usual = _DEDICATED_SRAM_BYTES if is_dedicated else 0
+        if usual and not (configured or point.platform or "driver.fast_memory_bytes" in dict(point.settings)):
             return usual
-        board = self._read_board(point.platform, point.npu, point.memory_mode)
-        given_to_driver = board.fast_memory_bytes if usual and not configured else 0
-        return min(filter(None, (configured, board.sram_bytes, given_to_driver)), default=usual)
+        given_to_driver = board.number("driver.fast_memory_bytes") if usual and not configured else 0
+        return min(filter(None, (configured, board.number(size_key), given_to_driver)), default=usual)
 
     def compilation_of(self, point: Point) -> Compilation:
-        assert point.npu
-        sram = self._sram(point)
-        flags = {
-            "--accelerator-config": point.npu,
-            "--system-config": _system_config(point.npu),
-            "--memory-mode": point.memory_mode,
-        } | ({"--arena-cache-size": str(sram)} if sram else {})
-        words = (*(f"{flag}={value}" for flag, value in flags.items()), *self._user_flags)
-        return self._compilation(point.network, words, self._configs, self._release)
+        """Raises an Error if the point's platform is impossible."""
+        settings = tuple(setting for setting in point.settings if matters_to_vela(setting[0]))
+        board = self._read_board(point.platform, point.npu, point.memory_mode, settings)
+        if board.error:  # A key may need one of those that were left out.
+            board = read_board(point.platform, point.npu, point.memory_mode, point.settings)
+        if board.error:
+            raise Error(board.error)
+        system = None if self._names_system else system_of(board)
+        sram = self._sram(point, board)
+        flags = (*([f"--arena-cache-size={sram}"] if sram else []), *self._user_flags)
+        return self._compilation(
+            point.network, point.npu, point.memory_mode, flags, self._configs, system, self._release
+        )
 
 
 def compile_model(source: bytes, compilation: Compilation) -> bytes:
-    """Runs in a worker, which need not see the files of the sweep."""
+    """Runs in a worker, which need not see the files of the sweep, and keeps its Vela for the next time."""
     if vela_release() != compilation.release:
         raise Error(f"a worker has Vela {vela_release()}, and the sweep {compilation.release}")
-    suffix = ".tosa" if compilation.network.path.suffix.lower() == ".tosa" else ".tflite"
-    flags = list(compilation.flags)
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, f"network{suffix}").write_bytes(source)
-        for number, contents in enumerate(compilation.configs):
-            # Vela joins them end to end.
-            Path(scratch, f"config-{number}.ini").write_bytes(contents + b"\n")
-            flags.append(f"--config=./config-{number}.ini")
-        command = [sys.executable, "-m", "ethosu.vela", f"network{suffix}", "--output-dir=out", *flags]
-        environment = os.environ | {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-        try:
-            done = subprocess.run(
-                command,
-                cwd=scratch,
-                env=environment,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_TIME_LIMIT_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise Error(f"Vela has not finished within {_TIME_LIMIT_SECONDS} s") from error
-        compiled = [file for file in sorted(Path(scratch).glob("out/*_vela*")) if file.suffix in (".tflite", ".npz")]
-        if done.returncode or not compiled:
-            last_line = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
-            raise Error(f"Vela failed: {last_line}")
-        return compiled[0].read_bytes()
+    if not (hasattr(_of_this_thread, "vela") and _of_this_thread.vela.is_running()):
+        _of_this_thread.vela = Vela()
+    return compilation.run(_of_this_thread.vela, source)[0]

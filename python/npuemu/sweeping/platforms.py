@@ -1,37 +1,50 @@
-"""What a platform means for a compilation."""
+"""A platform's keys, as a run would have them."""
 
 import re
 import subprocess
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from npuemu._locations import executable
+
+Value = int | str
 
 
 @dataclass(frozen=True)
 class Board:
-    """What is None or 0 is not known. So is all of a platform that cannot be read, whose points fail with the cause."""
+    """Of a platform that cannot be read, only the `error` is known."""
 
-    npu: str | None = None
-    memory_mode: str | None = None
-    sram_bytes: int = 0
-    fast_memory_bytes: int = 0
+    name: str = ""
+    npu: str | None = None  # If it is an Ethos-U.
+    keys: Mapping[str, str] = field(default_factory=dict)
+    error: str = ""
+
+    @property
+    def memory_mode(self) -> str | None:
+        return self.keys.get("memory_mode")
+
+    def number(self, key: str) -> int:
+        """The rarer keys are listed only where they are set, and are otherwise 0."""
+        return int(self.keys.get(key, 0))
 
 
 def read_board(
-    platform: str | None, npu: str | None = None, memory_mode: str | None = None, system_config: str | None = None
+    platform: str | None,
+    npu: str | None = None,
+    memory_mode: str | None = None,
+    settings: Iterable[tuple[str, Value]] = (),
+    system_config: str | None = None,
 ) -> Board:
     """The command line resolves it, so presets, bases and Vela's files mean what they do in a run."""
     given = {"platform": platform, "npu": npu, "memory-mode": memory_mode, "system-config": system_config}
-    command = [str(executable()), "platforms", *(f"--{name}={value}" for name, value in given.items() if value)]
-    text = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
-
-    def find(pattern: str) -> str | None:
-        match = re.search(pattern, text, re.MULTILINE)
-        return match[1] if match else None
-
-    return Board(
-        find(r"\A.*? with (ethos-u\d+-\d+)(:|$)"),
-        find(r"^memory_mode +(\w+)"),
-        int(find(r"^sram\.size_bytes +(\d+)") or 0),
-        int(find(r"^driver\.fast_memory_bytes +(\d+)") or 0),
+    options = [f"--{name}={value}" for name, value in given.items() if value]
+    options += [f"--set={key}={value}" for key, value in settings]
+    done = subprocess.run(
+        [executable(), "platforms", *options], capture_output=True, text=True, errors="replace", check=False
     )
+    if done.returncode:
+        return Board(error=done.stderr.strip().removeprefix("npuemu: error: "))
+    title, _, table = done.stdout.partition("\n")
+    name, npu = re.findall(r"^(.*?) with ([\w-]+)(?::|$)", title)[0]
+    keys = dict(re.findall(r"^(\S+) +(\S+)", table, re.MULTILINE))
+    return Board(name, npu if npu.startswith("ethos-u") else None, keys)

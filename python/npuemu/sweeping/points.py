@@ -14,7 +14,7 @@ from npuemu._native import StrPath
 from npuemu._shipped import is_source_tflite, is_whole_model, unwrapped
 from npuemu.errors import Error, Status
 from npuemu.sweeping.inputs import Inputs, project_files, vela_summaries_beside
-from npuemu.sweeping.platforms import Board, read_board
+from npuemu.sweeping.platforms import Board, Value, read_board
 
 NPUS = (
     *(f"ethos-u55-{macs}" for macs in (32, 64, 128, 256)),
@@ -25,7 +25,6 @@ MEMORY_MODES = ("Shared_Sram", "Dedicated_Sram", "Sram_Only")
 MAX_POINTS = 1_000_000
 _DEFAULT_NPU = "ethos-u55-128"
 
-Value = int | str
 # What a worker is given: bytes where they are enough, so that it need not see our files. The network is first.
 Contents = bytes | dict[str, bytes] | Path
 
