@@ -1,22 +1,12 @@
 #include <utility>
 
 #include "emulator/cpu/scalar/scalar.h"
+#include "emulator/cpu/special_registers.h"
 
 namespace npuemu::cpu::scalar {
 namespace {
 
-/// The numbers below kMsp are views of xPSR: bit 0 adds IPSR, and bit 2 leaves out APSR.
-enum Special : uint8_t {
-  kMsp = 8,
-  kPsp,
-  kMspLimit,
-  kPspLimit,
-  kPrimask = 16,
-  kBasepri,
-  kBasepriMax,
-  kFaultmask,
-  kControl
-};
+using enum special::Register;
 
 constexpr uint16_t kNmi = 2, kHardFault = 3;
 

@@ -1,5 +1,6 @@
 // The instructions of TrustZone and of pointer authentication, which the core leaves to its processor.
 
+#include "emulator/cpu/special_registers.h"
 #include "emulator/cpu/system/processor.h"
 #include "isa/arm/decoder.h"
 
@@ -123,17 +124,7 @@ uint32_t Processor::test_target(uint32_t address, bool as_unprivileged, bool as_
 }
 
 uint32_t Processor::access_nonsecure_register(unsigned number, std::optional<uint32_t> value) {
-  enum : uint8_t {
-    kMsp = 8,
-    kPsp,
-    kMspLimit,
-    kPspLimit,
-    kPrimask = 16,
-    kBasepri,
-    kFaultmask = 19,
-    kControl,
-    kCurrentSp = 24
-  };
+  using enum special::Register;
   if (!core.secure || (!core.privileged() && (value || number != kControl))) return 0;
   BankedRegisters bank = core.other_state;
   const auto access = [&](auto& place, uint32_t bits) {
