@@ -16,6 +16,7 @@ bool CachedLines::move_to_front(uint32_t line) {
     std::swap(tag, moved);
     if (moved == line) return true;
   }
+  evicted_ = moved;
   return false;
 }
 
@@ -37,6 +38,12 @@ uint64_t Waits::fill(CachedLines& cache, const MemoryTiming& memory, uint32_t ad
   uint64_t cycles = 0;
   for (uint32_t line = address / kCacheLineBytes; line <= (address + size - 1) / kCacheLineBytes; ++line) {
     if (cache.use(line)) continue;
+    if (on_data_fill && &cache == &data_cache) {
+      on_data_fill(line, cache.evicted(),
+                   !instruction_() ? FilledBy::host
+                   : awaits_data   ? FilledBy::read
+                                   : FilledBy::write);
+    }
     // The prefetcher has already asked for a line that continues a stream.
     cycles += memory.line_cycles + (awaits_data && !cache.holds(line - 1) ? uint64_t{memory.latency_cycles} : 0);
   }

@@ -22,6 +22,8 @@ class CachedLines {
   bool holds(uint32_t line) const;
   /// Brings the line in, and returns whether it was there.
   bool use(uint32_t line) { return tags_[set_of(line)] == line || move_to_front(line); }
+  /// The line that the last miss pushed out. No line has the number of an empty place.
+  uint32_t evicted() const { return evicted_; }
   void drop(uint32_t line);
   void drop_all();
 
@@ -34,6 +36,7 @@ class CachedLines {
   std::vector<uint32_t> tags_;
   uint32_t ways_;
   uint32_t sets_;
+  uint32_t evicted_ = kEmpty;
 };
 
 class Waits {
@@ -58,9 +61,12 @@ class Waits {
   CachedLines instruction_cache{0, 1};
   CachedLines data_cache{0, 1};
 
+  enum class FilledBy : uint8_t { read, write, host };
+  /// If set, it is told of each miss of the data cache, before the access uses the line.
+  std::function<void(uint32_t line, uint32_t evicted, FilledBy)> on_data_fill;
+
  private:
-  static uint64_t fill(CachedLines& cache, const MemoryTiming& memory, uint32_t address, uint32_t size,
-                       bool awaits_data);
+  uint64_t fill(CachedLines& cache, const MemoryTiming& memory, uint32_t address, uint32_t size, bool awaits_data);
 
   Instruction instruction_;
   uint64_t waited_ = 0;  ///< In cycles times kCacheLineBytes, so that a byte's share of a line is whole.

@@ -22,6 +22,7 @@ double progress(const Writer* writer) {
 struct Fabric::State {
   const AddressSpace& memory;
   RegisterBank registers;
+  DataCaches* caches = nullptr;
 };
 
 Fabric::Fabric(const AddressSpace& memory) : state_(new State{memory, {}}) {}
@@ -33,6 +34,8 @@ uint32_t Fabric::read(uint32_t offset) const { return state_->registers.read(off
 void Fabric::write(uint32_t offset, uint32_t value) { state_->registers.write(offset, value); }
 
 void Fabric::reset() { state_->registers = {}; }
+
+void Fabric::reach_memory_through(DataCaches* caches) { state_->caches = caches; }
 
 bool Fabric::has_work() const {
   for (int engine = 0; engine < kStreng.count; ++engine) {
@@ -57,9 +60,18 @@ bool Fabric::is_fully_enabled() const {
   return true;
 }
 
+std::vector<StreamWork> Fabric::planned_streams() const {
+  std::vector<StreamWork> streams;
+  for (int engine = 0; engine < kStreng.count; ++engine) {
+    const UnitRegisters& unit = state_->registers[{&kStreng, engine}];
+    if (const auto stream = unit.running() ? planned_stream(unit) : std::nullopt) streams.push_back(*stream);
+  }
+  return streams;
+}
+
 EpochWork Fabric::run() {
   RegisterBank& registers = state_->registers;
-  Graph graph(registers, state_->memory);
+  Graph graph(registers, state_->memory, state_->caches);
   std::vector<Writer*> writers;
   for (int engine = 0; engine < kStreng.count; ++engine) {
     if (is_writing(registers, engine)) writers.push_back(static_cast<Writer*>(graph.add(kStreng.source(engine))));

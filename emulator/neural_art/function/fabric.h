@@ -11,6 +11,10 @@
 #include "memory/address_space.h"
 #include "support/finding_kind.h"
 
+namespace npuemu {
+class DataCaches;
+}
+
 namespace npuemu::neural_art {
 
 /// What a stream engine moved in an epoch.
@@ -63,11 +67,15 @@ class Fabric {
   uint32_t read(uint32_t offset) const;
   void write(uint32_t offset, uint32_t value);
   void reset();
+  /// From now on the engines' accesses meet these. Null for none.
+  void reach_memory_through(DataCaches* caches);
 
   /// Whether an engine that writes memory has been enabled and has not run.
   bool has_work() const;
   /// Whether it also has a link, and every link of the switch has both of its units enabled, or neither.
   bool is_fully_enabled() const;
+  /// Those of the engines that are running, as the function of this name gives them.
+  std::vector<StreamWork> planned_streams() const;
 
   /// Moves and computes frames until those engines have stopped. A graph in which they never can is a guest fault that
   /// says who waits for whom.
@@ -89,8 +97,10 @@ struct EpochOutline {
 /// One for each label, and one in front if units are started before the first.
 std::vector<EpochOutline> outline_epochs(std::span<const Access> accesses);
 
-/// The engines that these accesses start and that allocate in the cache, each with its frames once over. Those whose
-/// settings leave their frames open, or that the NPU would refuse, are left out.
+/// The engines that these accesses start, each with its frames once over, or with none if its settings leave their
+/// number open. Those that the NPU would refuse are left out.
+std::vector<StreamWork> planned_streams(std::span<const Access> accesses);
+/// Those of them that allocate in the cache, and have frames.
 std::vector<StreamWork> allocating_streams(std::span<const Access> accesses);
 
 }  // namespace npuemu::neural_art

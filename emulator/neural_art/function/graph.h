@@ -106,10 +106,13 @@ class Node {
 /// The units that an epoch's results depend on, joined as the switch joins them.
 class Graph {
  public:
-  Graph(const RegisterBank& registers, const AddressSpace& memory) : registers_(registers), memory_(memory) {}
+  Graph(const RegisterBank& registers, const AddressSpace& memory, DataCaches* caches = nullptr)
+      : registers_(registers), memory_(memory), caches_(caches) {}
 
   const RegisterBank& registers() const { return registers_; }
   const AddressSpace& memory() const { return memory_; }
+  /// Null unless firmware runs.
+  DataCaches* caches() const { return caches_; }
 
   /// The node of a source of the switch, with all that it depends on; null if it is not enabled. All nodes are added
   /// before the first frame moves.
@@ -127,6 +130,7 @@ class Graph {
  private:
   const RegisterBank& registers_;
   const AddressSpace& memory_;
+  DataCaches* caches_;
   int64_t beats_ = 0;
   int64_t products_ = 0;
   int64_t held_bytes_ = 0;

@@ -3,6 +3,7 @@
 
 #include "emulator/neural_art/function/shifter.h"
 #include "emulator/neural_art/function/units.h"
+#include "memory/data_caches.h"
 
 namespace npuemu::neural_art {
 namespace {
@@ -66,9 +67,13 @@ auto run_copier(int64_t run_bytes) {
 /// An engine's side towards memory.
 class Walker {
  public:
-  Walker(const UnitRegisters& registers, const AddressSpace& memory)
+  Walker(const UnitRegisters& registers, const Graph& graph)
       : registers_(registers),
-        memory_(memory),
+        memory_(graph.memory()),
+        caches_(graph.caches()),
+        cache_use_(!registers.is_set(kCacheable) ? CacheUse::none
+                   : registers.is_set(kAlloc)    ? CacheUse::allocates
+                                                 : CacheUse::hits),
         bytes_(element_bytes(registers)),
         pattern_(pattern_of(registers, bytes_)) {
     for (const Field& field :
@@ -93,6 +98,11 @@ class Walker {
       if (std::ssize(bytes) < span || start + span > end()) {
         for (int64_t run = 0; run < pattern_.runs; ++run)
           move_run(pattern_.run(frame, line, run), packed + run * pattern_.run_bytes);
+      } else if (caches_ && caches_->concern(start, bytes.first(span), cache_use_)) {
+        const int64_t piece = pattern_.run_offset == pattern_.run_bytes ? span : pattern_.run_bytes;
+        for (int64_t at = 0, done = 0; done < pattern_.runs * pattern_.run_bytes;
+             at += pattern_.run_offset, done += piece)
+          move_through_caches(start + at, bytes.subspan(at, piece), packed + done);
       } else if (writes()) {
         copy(packed, pattern_.run_bytes, bytes.data(), pattern_.run_offset, pattern_.runs, pattern_.run_bytes);
       } else {
@@ -120,6 +130,11 @@ class Walker {
   /// The address limiter lets through the whole bus word that holds its address.
   Address end() const { return Address{registers_.is_set(kAddrLimit) ? registers_[kLimitAddr] | 7 : UINT32_MAX} + 1; }
 
+  void move_through_caches(Address address, MutableByteView place, uint8_t* packed) const {
+    writes() ? caches_->npu_writes(address, place, packed, cache_use_)
+             : caches_->npu_reads(address, place, packed, cache_use_);
+  }
+
   /// A run may lie in several buffers.
   void move_run(Run run, uint8_t* packed) const {
     const auto refuse = [&](Address address, std::string_view why, FindingKind kind = FindingKind::fault) {
@@ -133,7 +148,11 @@ class Walker {
         refuse(run.address, "which is read-only", FindingKind::write_to_constant);
       }
       const int64_t count = std::min(run.bytes, std::ssize(bytes));
-      std::memcpy(writes() ? bytes.data() : packed, writes() ? packed : bytes.data(), count);
+      if (caches_) {
+        move_through_caches(run.address, bytes.first(count), packed);
+      } else {
+        std::memcpy(writes() ? bytes.data() : packed, writes() ? packed : bytes.data(), count);
+      }
       packed += count;
       run = {run.address + count, run.bytes - count};
     }
@@ -141,6 +160,8 @@ class Walker {
 
   const UnitRegisters& registers_;
   const AddressSpace& memory_;
+  DataCaches* caches_;
+  CacheUse cache_use_;
   int bytes_;
   StreamPattern pattern_;
 };
@@ -164,7 +185,7 @@ void pack(std::span<const Beat> beats, uint8_t* to) {
 class MemoryReader : public Node {
  public:
   MemoryReader(Graph& graph, const UnitRegisters& registers)
-      : Node(graph, registers), walker_(registers, graph.memory()), trigger_(trigger_source(registers)) {
+      : Node(graph, registers), walker_(registers, graph), trigger_(trigger_source(registers)) {
     if (trigger_ >= kStreng.count) require_clear(registers, kFrameTriggerSource);
   }
 
@@ -221,7 +242,7 @@ class MemoryReader : public Node {
 class MemoryWriter : public Writer {
  public:
   MemoryWriter(Graph& graph, const UnitRegisters& registers)
-      : Writer(graph, registers), walker_(registers, graph.memory()), input_(connect(0)) {
+      : Writer(graph, registers), walker_(registers, graph), input_(connect(0)) {
     require_clear(registers, kFrameTriggerEn);
     if (frame_limit() != kEndless) return;
     if (registers.is_set(kAddrLimit))
@@ -269,30 +290,39 @@ std::unique_ptr<Node> make_stream_engine(Graph& graph, const UnitRegisters& regi
   return std::make_unique<MemoryReader>(graph, registers);
 }
 
-std::vector<StreamWork> allocating_streams(std::span<const Access> accesses) {
+std::optional<StreamWork> planned_stream(const UnitRegisters& engine) {
+  try {
+    StreamPattern pattern = pattern_of(engine, element_bytes(engine));
+    if (pattern.repeat != 0 && pattern.repeat_offset == 0) pattern.frames = std::min(pattern.frames, pattern.repeat);
+    if (pattern.repeat == 0 && pattern.frame_offset == 0) pattern.frames = 1;
+    if (pattern.frames == kEndless) pattern.frames = 0;
+    return StreamWork{.engine = engine.unit().number,
+                      .writes = engine.is_set(kDir),
+                      .cacheable = engine.is_set(kCacheable),
+                      .allocates = engine.is_set(kAlloc),
+                      .pattern = pattern};
+  } catch (const Error&) {
+    return std::nullopt;  // The NPU reports it when it gets there.
+  }
+}
+
+std::vector<StreamWork> planned_streams(std::span<const Access> accesses) {
   std::vector<StreamWork> streams;
   RegisterBank registers;
   for (const Access& access : accesses) {
     const Unit unit = unit_at(access.offset / kPageBytes);
     if (access.kind != Access::Kind::write || unit.type != &kStreng) continue;
     registers.write(access.offset, (registers.read(access.offset) & ~access.mask) | (access.value & access.mask));
-    const UnitRegisters& engine = registers[unit];
     const bool starts = access.offset % kPageBytes == kCtrl.offset && kEn.get(access.value & access.mask) != 0;
-    if (!starts || !engine.is_set(kCacheable) || !engine.is_set(kAlloc)) continue;
-    try {
-      StreamPattern pattern = pattern_of(engine, element_bytes(engine));
-      if (pattern.repeat != 0 && pattern.repeat_offset == 0) pattern.frames = std::min(pattern.frames, pattern.repeat);
-      if (pattern.repeat == 0 && pattern.frame_offset == 0) pattern.frames = 1;
-      if (pattern.frames == kEndless) continue;
-      streams.push_back({.engine = unit.number,
-                         .writes = engine.is_set(kDir),
-                         .cacheable = true,
-                         .allocates = true,
-                         .pattern = pattern});
-    } catch (const Error&) {
-      continue;  // The NPU reports it when it gets there.
-    }
+    if (const auto stream = starts ? planned_stream(registers[unit]) : std::nullopt) streams.push_back(*stream);
   }
+  return streams;
+}
+
+std::vector<StreamWork> allocating_streams(std::span<const Access> accesses) {
+  std::vector<StreamWork> streams = planned_streams(accesses);
+  std::erase_if(streams,
+                [](const StreamWork& one) { return !one.cacheable || !one.allocates || one.pattern.frames == 0; });
   return streams;
 }
 

@@ -27,4 +27,7 @@ class Writer : public Node {
   virtual void flush() = 0;
 };
 
+/// What an engine is set to move; nothing if the NPU would refuse that.
+std::optional<StreamWork> planned_stream(const UnitRegisters& engine);
+
 }  // namespace npuemu::neural_art
