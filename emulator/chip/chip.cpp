@@ -129,6 +129,8 @@ void Chip::set_clocks(uint64_t cpu_hz, uint64_t npu_hz) {
 
 CacheTags* Chip::cache_tags() { return parts_->block->cache_tags(); }
 
+std::vector<CacheTags*> Chip::all_cache_tags() { return parts_->block->all_cache_tags(); }
+
 Cycle Chip::now() const {
   const auto scope = parts_->enter();
   return parts_->clock->now();

@@ -58,6 +58,8 @@ class Chip {
   void set_clocks(uint64_t cpu_hz, uint64_t npu_hz);
   /// Of a cache that software manages; null if there is none.
   CacheTags* cache_tags();
+  /// Of every cache, whoever manages it.
+  std::vector<CacheTags*> all_cache_tags();
 
   Cycle now() const;
   /// Until a line is high or so many cycles have passed; with no limit, until nothing is left to happen.

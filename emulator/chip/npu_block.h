@@ -57,6 +57,9 @@ class NpuBlock : public sc_core::sc_module {
   /// What a CPU that runs ahead has started must not begin before this time.
   virtual void hold_until(Cycle /*time*/) {}
   virtual CacheTags* cache_tags() { return nullptr; }
+  virtual std::vector<CacheTags*> all_cache_tags() {
+    return cache_tags() == nullptr ? std::vector<CacheTags*>() : std::vector{cache_tags()};
+  }
 
  protected:
   explicit NpuBlock(const sc_core::sc_module_name& name) : sc_module(name) {}

@@ -1,7 +1,6 @@
 // `npuemu run`, which gives a network its inputs, and checks and writes its outputs.
 
 #include <algorithm>
-#include <random>
 
 #include "emulator/cli/commands.h"
 #include "emulator/cli/console.h"
@@ -11,40 +10,19 @@
 #include "emulator/cli/results.h"
 #include "emulator/cli/session.h"
 #include "emulator/cli/tensor_values.h"
+#include "emulator/runtime/random_inputs.h"
 #include "support/files.h"
 #include "support/text.h"
 
 namespace npuemu::cli {
 namespace {
 
-/// Wide integers are often indices, so like booleans they are only 0 or 1. Floats lie between those.
-Bytes random_values(const Tensor& tensor, std::mt19937& random) {
-  const ElementTraits type = traits(tensor.type);
-  if (type.is_float && type.bytes > 2) {
-    std::vector<double> values(tensor.data.size / type.bytes);
-    for (double& value : values) value = static_cast<double>(random() >> 8) / (1 << 24);
-    return encode_reals(tensor, values);
-  }
-  const uint32_t mask = type.is_float ? 0x3bff : tensor.type == ElementType::boolean || type.bytes > 2 ? 1 : 0xffff;
-  Bytes bytes(tensor.data.size);
-  for (size_t offset = 0; offset < bytes.size(); offset += type.bytes) {
-    const uint64_t value = random() & mask;
-    std::memcpy(&bytes[offset], &value, type.bytes);
-  }
-  return bytes;
-}
-
 /// Returns a line for the summary.
 std::string set_inputs(const Options& options, Device& device) {
   const Program& program = device.program();
-  std::mt19937 random(options.seed);
+  if (options.inputs.empty()) set_random_inputs(device, options.seed);
   bool has_image = false;
-  for (size_t index = 0; index < program.inputs.size(); ++index) {
-    const Tensor& tensor = program.tensors[program.inputs[index]];
-    if (options.inputs.empty()) {
-      device.set_input(index, random_values(tensor, random));
-      continue;
-    }
+  for (size_t index = 0; index < options.inputs.size(); ++index) {
     const std::string& path = options.inputs[index];
     Bytes file = read_file(path);
     with_place(fmt::format("{}: input {}", path, index), [&] {

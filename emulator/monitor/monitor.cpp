@@ -233,6 +233,7 @@ void Monitor::command_done(const FinishedCommand& command, const Cost& cost) {
 }
 
 void Monitor::rest_of_job(const Cost& rest) {
+  for (ChipObserver* listener : listeners) listener->rest_of_job(rest);
   if (is_in_step_) recorder_.rest_of_job(shifted(rest));
 }
 

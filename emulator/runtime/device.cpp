@@ -215,6 +215,11 @@ void Device::reset() {
   state_->counter.forget_set_ups();
 }
 
+std::vector<CacheTags*> Device::caches() {
+  state_->warm_up();
+  return state_->chip.all_cache_tags();
+}
+
 ByteView Device::input(size_t index) const { return state_->inputs.at(index); }
 
 void Device::set_input(size_t index, ByteView bytes, const Shape& shape) {

@@ -10,6 +10,8 @@
 
 namespace npuemu {
 
+class CacheTags;
+
 /// Runs an installed program. Variable tensors keep their values from one run to the next.
 class Device {
  public:
@@ -31,6 +33,8 @@ class Device {
   Installation as_installed() const;
   /// Gives the variable tensors their first values again.
   void reset();
+  /// What its caches hold as the next inference begins. A caller may replace that, to time it after other work.
+  std::vector<CacheTags*> caches();
 
   /// The bytes are copied, and written to the tensor before each run. An input that was never set is zeros.
   /// One of dynamic shape has this shape from now on, or by default its largest.

@@ -2,61 +2,20 @@
 
 #include <algorithm>
 
-#include "emulator/platform/homes.h"
+#include "emulator/runtime/memory_filler.h"
 #include "emulator/runtime/runtime_bytes.h"
-#include "support/integers.h"
 #include "support/text.h"
 
 namespace npuemu {
 namespace {
 
-/// Also the least gap between buffers, so that an overrun faults and does not reach a neighbour.
-constexpr uint64_t kAlignment = 256;
-
-PlacedPart part_of(Buffer::Role role) {
-  if (role == Buffer::Role::fast_scratch) return PlacedPart::cache;
-  return role == Buffer::Role::arena ? PlacedPart::arena : PlacedPart::constants;
-}
-
-/// Hands out addresses upwards from the start of each memory.
-class Allocator {
- public:
-  explicit Allocator(const Platform& platform) : npu_(platform.npu) {}
-
-  void take(Address address, const Buffer& buffer) {
-    if (!fits_within(address, buffer.size, (Address{1} << npu_.address_bits) - 1)) {
-      fail(Status::bad_input, "{} ({} bytes at {:#x}) lies beyond the {}-bit addresses of {}", buffer.name, buffer.size,
-           address, npu_.address_bits, npu_.name);
-    }
-    ends_[address] = address + buffer.size + kAlignment;
-  }
-
-  Address allocate(const MemoryDescription& memory, const Buffer& buffer) {
-    Address& next = next_.try_emplace(&memory, memory.base_address).first->second;
-    Address address = round_up(next, kAlignment);
-    auto taken = ends_.upper_bound(address);
-    if (taken != ends_.begin()) --taken;
-    for (; taken != ends_.end() && taken->first < address + buffer.size + kAlignment; ++taken) {
-      address = std::max(address, round_up(taken->second, kAlignment));
-    }
-    take(address, buffer);
-    next = ends_[address];
-    return address;
-  }
-
- private:
-  const NpuDescription& npu_;
-  std::map<const MemoryDescription*, Address> next_;
-  std::map<Address, Address> ends_;
-};
-
 /// Puts buffers into the memories of their homes, and counts what each memory holds.
 class Placer {
  public:
   Placer(const Program& program, const Platform& platform, const std::map<size_t, Address>& fixed)
-      : program_(program), platform_(platform), fixed_(fixed), allocator_(platform) {
+      : program_(program), platform_(platform), fixed_(fixed) {
     for (size_t part = 0; part < homes_.size(); ++part) homes_[part] = home_of(platform, static_cast<PlacedPart>(part));
-    for (const auto& [buffer, address] : fixed) allocator_.take(address, program.buffers.at(buffer));
+    for (const auto& [buffer, address] : fixed) filler_.take(address, program.buffers.at(buffer), platform.npu);
     for (const Buffer& buffer : program.buffers) placement_.locations.push_back({.role = buffer.role});
   }
 
@@ -64,9 +23,8 @@ class Placer {
     // What can run on into another memory takes the room that the rest leaves.
     for (const bool runs_on : {false, true}) {
       for (size_t index = 0; index < program_.buffers.size(); ++index) {
-        const Buffer& buffer = program_.buffers[index];
-        const std::optional<Buffer::Role> role = buffer.role != Buffer::Role::host ? buffer.role : buffer.lies_with;
-        if (role && (homes_[part_of(*role)].memories.size() > 1) == runs_on) place(index, homes_[part_of(*role)]);
+        const std::optional<PlacedPart> part = placed_part_of(program_.buffers[index]);
+        if (part && (homes_[*part].memories.size() > 1) == runs_on) place(index, homes_[*part]);
       }
     }
     add_runtime();
@@ -82,32 +40,21 @@ class Placer {
     uint64_t runtime = 0;
   };
 
-  /// The last memory of a home takes all that is left.
-  uint64_t room_in(const MemoryDescription* memory, const Home& home) {
-    if (memory == home.memories.back() || memory->size_bytes == 0) return UINT64_MAX;
-    return memory->size_bytes - std::min(memory->size_bytes, uses_[memory].network);
-  }
-
   void place(size_t index, const Home& home) {
     const Buffer& buffer = program_.buffers[index];
     Location& location = placement_.locations[index];
     location.port = home.port;
     location.is_counted = true;
     const bool is_npus = buffer.role != Buffer::Role::host;
-    uint64_t placed = 0;
-    for (const MemoryDescription* memory : home.memories) {
-      const uint64_t room = room_in(memory, home), piece = std::min(room, buffer.size - placed);
-      if (room == 0) continue;
-      if (is_npus && placed == 0) {
-        location.address = fixed_.contains(index) ? fixed_.at(index) : allocator_.allocate(*memory, buffer);
-      }
-      if (is_npus) placement_.windows.push_back({location.address + placed, piece, memory->name});
-      location.memory += (placed == 0 ? "" : "+") + memory->name;
-      uses_[memory].network += piece;
-      uses_[memory].chosen += home.is_users_choice ? piece : 0;
-      placement_.used_bytes[memory->port == "sram" ? Port::sram : Port::ext] += piece;
-      placed += piece;
-      if (placed == buffer.size) break;
+    const auto fixed = fixed_.contains(index) ? std::optional(fixed_.at(index)) : std::nullopt;
+    for (const MemoryWindow& piece : filler_.place(buffer, home, platform_.npu, fixed)) {
+      const MemoryDescription* memory = platform_.find_memory(piece.memory);
+      if (is_npus && location.memory.empty()) location.address = piece.base_address;
+      if (is_npus) placement_.windows.push_back(piece);
+      location.memory += (location.memory.empty() ? "" : "+") + piece.memory;
+      uses_[memory].network += piece.size_bytes;
+      uses_[memory].chosen += home.is_users_choice ? piece.size_bytes : 0;
+      placement_.used_bytes[memory->port == "sram" ? Port::sram : Port::ext] += piece.size_bytes;
     }
   }
 
@@ -115,9 +62,7 @@ class Placer {
   void add_runtime() {
     if (program_.outputs.empty() || platform_.cpu.kernels == "tflite") return;
     const uint64_t bytes = estimate_runtime_bytes(program_);
-    const Home& home = homes_[PlacedPart::arena];
-    uses_[*std::ranges::find_if(home.memories, [&](auto* memory) { return room_in(memory, home) >= bytes; })].runtime =
-        bytes;
+    uses_[&filler_.with_room_for(bytes, homes_[PlacedPart::arena])].runtime = bytes;
   }
 
   void check_npu() {
@@ -157,7 +102,7 @@ class Placer {
   const Program& program_;
   const Platform& platform_;
   const std::map<size_t, Address>& fixed_;
-  Allocator allocator_;
+  MemoryFiller filler_;
   EnumArray<PlacedPart, Home, kPlacedPartNames.size()> homes_{};
   std::map<const MemoryDescription*, Use> uses_;
   Placement placement_;
@@ -264,6 +209,14 @@ Placement locate_buffers(const Program& program, const Platform& platform) {
 }
 
 }  // namespace
+
+std::vector<Run> runs_in_use(const Program& program, size_t buffer, const Location& location) {
+  std::vector<Run> runs;
+  for (const auto& [start, end] : spans_in_use(program, buffer, location.port == Port::sram && !program.guest)) {
+    runs.push_back({location.address + start, static_cast<int64_t>(end - start)});
+  }
+  return runs;
+}
 
 Placement place_buffers(const Program& program, const Platform& platform, const std::map<size_t, Address>& fixed) {
   return platform.memory_mode ? Placer(program, platform, fixed).place() : locate_buffers(program, platform);

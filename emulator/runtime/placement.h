@@ -30,4 +30,7 @@ struct Placement {
 /// if its networks are compiled for fixed addresses, and then each buffer has its own.
 Placement place_buffers(const Program& program, const Platform& platform, const std::map<size_t, Address>& fixed);
 
+/// The bytes that the program uses of a buffer at a fixed address. They may overlap one another.
+std::vector<Run> runs_in_use(const Program& program, size_t buffer, const Location& location);
+
 }  // namespace npuemu

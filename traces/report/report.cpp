@@ -106,10 +106,12 @@ void Report::write(std::span<const Finding> findings, const ReportExtras& extras
   }
   for (const auto& bytes : extras.live_bytes) data["live_bytes"].push_back({bytes[Port::sram], bytes[Port::ext]});
 
-  out << fmt::format(
-      page_html, fmt::arg("style", page_css),
-      fmt::arg("data", for_script(fmt::format(R"({{"profile":{},"run":{}}})", profile.str(), json_text(data)))),
-      fmt::arg("script", fmt::format("{}\n{}\n{}", charts_js, timeline_js, report_js)));
+  write_page(fmt::format(R"({{"profile":{},"run":{}}})", profile.str(), json_text(data)), report_js, out);
+}
+
+void write_page(std::string data, std::string_view script, std::ostream& out) {
+  out << fmt::format(page_html, fmt::arg("style", page_css), fmt::arg("data", for_script(std::move(data))),
+                     fmt::arg("script", fmt::format("{}\n{}\n{}", charts_js, timeline_js, script)));
 }
 
 }  // namespace npuemu

@@ -42,4 +42,7 @@ class Report final : public TraceSink {
   std::unique_ptr<Kept> kept_;
 };
 
+/// An offline page in the report's style. The script draws it from the JSON `data`, with the charts and the timeline.
+void write_page(std::string data, std::string_view script, std::ostream& out);
+
 }  // namespace npuemu

@@ -32,6 +32,15 @@ Timeline::Timeline(const TraceTarget& target)
   for (const std::string_view name : kBurstTracks) bursts_.push_back(track(name));
 }
 
+size_t Timeline::add_track(std::string_view name) {
+  own_tracks_.push_back(track(name));
+  return own_tracks_.size() - 1;
+}
+
+void Timeline::add_slice(size_t own_track, std::string_view name, Cycle start, std::optional<Cycle> end) {
+  add(own_tracks_.at(own_track), {.name = name, .start = start, .end = end});
+}
+
 void Timeline::add(Track& to, Slice slice) {
   auto lane = std::ranges::find_if(to.lanes, [&](const auto& one) { return one.second <= slice.start; });
   if (lane == to.lanes.end()) {

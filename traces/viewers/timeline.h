@@ -14,6 +14,11 @@ class Timeline : public TraceSink {
  public:
   explicit Timeline(const TraceTarget& target);
 
+  /// For a caller that has tracks of its own, and no layers. Tracks are shown in the order that they are added, and
+  /// their names must outlive the timeline.
+  size_t add_track(std::string_view name);
+  void add_slice(size_t own_track, std::string_view name, Cycle start, std::optional<Cycle> end);
+
  protected:
   /// Numbered from 1. A track has as many, all of its name, as its slices need.
   using Lane = uint64_t;
@@ -70,6 +75,7 @@ class Timeline : public TraceSink {
         operations_ = track("operations"), transfers_ = track("dma"), stalls_ = track("stalls");
   std::vector<Track> engines_;
   std::vector<Track> bursts_;
+  std::vector<Track> own_tracks_;
   Lane lanes_ = 0;
   uint64_t inferences_done_ = 0;
   uint64_t flows_ = 0;

@@ -124,6 +124,12 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
     for (const std::unique_ptr<TimingAdapter>& adapter : adapters_[port]) adapter->configure(settings);
   }
 
+  std::vector<CacheTags*> all_cache_tags() override {
+    std::vector<CacheTags*> tags;
+    for (const std::unique_ptr<Cache>& cache : caches_) tags.push_back(&cache->tags());
+    return tags;
+  }
+
   // The rest puts what the NPU does into the observer's terms.
 
   ChipObserver& observer() const { return wiring_.observer; }
