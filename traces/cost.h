@@ -46,17 +46,30 @@ struct EnumArray : std::array<Value, kSize> {
   constexpr const Value& operator[](Key key) const { return (*this)[static_cast<size_t>(key)]; }
 };
 
+/// The bytes that one memory, or the cache, gave and took.
+struct Moved {
+  uint64_t read = 0;
+  uint64_t written = 0;
+};
+
 struct Flow {
   uint64_t bursts = 0;
   uint64_t beats = 0;       ///< Times the beat's size, the bytes that crossed the bus.
   uint64_t cache_hits = 0;  ///< In lines, like the next.
   uint64_t cache_misses = 0;
+  /// What the bursts moved in each of the platform's memories and then its cache. Counted only if the run has figures.
+  std::vector<Moved> moved;
 
   Flow& operator+=(const Flow& other) {
     bursts += other.bursts;
     beats += other.beats;
     cache_hits += other.cache_hits;
     cache_misses += other.cache_misses;
+    if (moved.size() < other.moved.size()) moved.resize(other.moved.size());
+    for (size_t memory = 0; memory < other.moved.size(); ++memory) {
+      moved[memory].read += other.moved[memory].read;
+      moved[memory].written += other.moved[memory].written;
+    }
     return *this;
   }
 };

@@ -17,6 +17,7 @@
 namespace npuemu {
 
 struct CodeProfile;
+struct Figures;
 
 /// One resolved key of a platform.
 struct Setting {
@@ -113,6 +114,7 @@ struct RunDescription {
   std::vector<Layer> layers;
   std::vector<Finding> findings;            ///< Those that are known before anything runs.
   std::shared_ptr<const CodeProfile> code;  ///< Null unless firmware's functions are followed.
+  std::shared_ptr<const Figures> figures;   ///< Null unless the user gave some for energy, area or price.
 
   /// The share of the MAC units' capacity that went into results.
   double utilisation(const LayerCost& cost) const;

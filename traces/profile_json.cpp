@@ -6,7 +6,7 @@
 #include <ostream>
 
 #include "traces/code_profile.h"
-#include "traces/json_text.h"
+#include "traces/figures_json.h"
 
 namespace npuemu {
 namespace {
@@ -77,6 +77,7 @@ Json layer_of(const RunDescription& run, const Layer& layer, size_t inference, c
   row["padded_macs"] = cost.padded_macs;
   row["utilisation"] = std::round(run.utilisation(cost) * 1e4) / 1e4;
   row["bound"] = cost.bound();
+  add_energy_of_layer(run, cost, row);
   row["stalls"] = Json::object();
   row["traffic"] = Json::object();
   if (layer.unit == Layer::Unit::cpu) return row;
@@ -148,6 +149,7 @@ Json head_of(const Profile& profile) {
         {"npu", latency.npu}, {"cpu_operators", latency.cpu_operators}, {"overhead", latency.overhead}};
     head["accuracy"] = run.accuracy;
   }
+  head.update(json_of_figures(profile));
   head["counters"] = counters_of(profile);
   if (run.code) {
     head["counters"].update(

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "support/text.h"
+#include "traces/figures_text.h"
 #include "traces/table.h"
 
 namespace npuemu {
@@ -32,11 +33,15 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 std::string tabulate(const Profile& profile, bool describe, const Cells& figure_headings,
                      const std::function<Cells(const LayerCost&)>& figures) {
   const bool shows_cpu = describe && profile.run->timed && profile.total().cpu_cycles != 0;
+  const bool shows_energy = describe && counts_energy(*profile.run);
   const auto figures_of = [&](const LayerCost& cost, Layer::Unit unit) {
     Cells cells = unit == Layer::Unit::npu ? figures(cost) : Cells{"on the CPU"};
-    if (!shows_cpu) return cells;
     cells.resize(figure_headings.size());
-    cells.push_back(cost.cpu_cycles == 0 ? "" : mean(profile, cost.cpu_cycles));
+    if (shows_cpu) cells.push_back(cost.cpu_cycles == 0 ? "" : mean(profile, cost.cpu_cycles));
+    if (shows_energy) {
+      const Itemised energy = energy_of(*profile.run->figures, usage_of(*profile.run, cost, profile.inferences));
+      cells.push_back(energy.parts.empty() ? "" : with_prefix(energy.sum(), "J"));
+    }
     return cells;
   };
   const auto join = [&](Cells cells, const Cells& description, const Cells& rest) {
@@ -51,6 +56,7 @@ std::string tabulate(const Profile& profile, bool describe, const Cells& figure_
   };
   Cells headings = join({">#", "layer"}, with_runs({"kind", "output"}, ">runs"), figure_headings);
   if (shows_cpu) headings.emplace_back(">CPU cycles (estimate)");
+  if (shows_energy) headings.emplace_back(">energy");
   Table table(headings);
   for (size_t index = 0; index < profile.sums.size(); ++index) {
     const Layer& layer = profile.run->layers[index];

@@ -30,6 +30,9 @@ Request request_for_model(const npuemu_device& device, std::string name, const n
   request.file = std::move(name);
   request.debug_database = text_or_empty(options.debug_database);
   request.method = text_or_empty(options.method);
+  request.figures = text_or_empty(options.figures);
+  if (options.rate_hz < 0) fail(Status::bad_input, "the rate is {:g}, but must be above 0", options.rate_hz);
+  if (options.rate_hz != 0) request.rate_hz = options.rate_hz;
   request.named_data = texts_of(options.named_data);
   request.weights = texts_of(options.weights);
   request.layer_names_file = text_or_empty(options.layer_names_file);
@@ -45,6 +48,7 @@ npuemu_model* add_model(npuemu_device& device, const Request& request, Program p
   // One copy of the file serves all its methods.
   if (relative != nullptr) load_method = relative->load_method;
   Installation installation = install_requested(request, std::move(program));
+  if (relative != nullptr) installation.description.figures = relative->loaded->device.description().figures;
   {
     const std::lock_guard lock(device.mutex);
     installation.operators = device.operators;

@@ -1,8 +1,20 @@
 #include "emulator/api/task_profile.h"
 
+#include <fmt/format.h>
+
+#include <cmath>
 #include <sstream>
 
+#include "traces/figures.h"
+
 namespace npuemu::api {
+namespace {
+
+double joules_of(const RunDescription& run, const LayerCost& cost) {
+  return counts_energy(run) ? energy_of(*run.figures, usage_of(run, cost)).counted().value_or(NAN) : NAN;
+}
+
+}  // namespace
 
 TaskProfile::TaskProfile(const Device& device, const std::string& title)
     : device_(device), recording_(device.monitor().new_recording(title)) {}
@@ -37,7 +49,7 @@ void TaskProfile::finish(bool has_run) {
     const auto kept = tensors_.find(index);
     layers_.add({layer.name.c_str(), layer.kind.c_str(), layer.unit == Layer::Unit::npu, add_cost(cost), cost.macs,
                  cost.bound().data(), kept == tensors_.end() ? 0 : kept->second.size(),
-                 kept == tensors_.end() ? nullptr : kept->second.data(), cost.cpu_cycles});
+                 kept == tensors_.end() ? nullptr : kept->second.data(), cost.cpu_cycles, joules_of(run, cost)});
   }
   std::vector<Finding> findings = run.findings;
   if (has_run) findings.insert(findings.end(), device_.findings().begin(), device_.findings().end());
@@ -46,6 +58,27 @@ void TaskProfile::finish(bool has_run) {
   view_ = {run.clock_hz,     add_cost(total),  layers_.size(),        layers_.data(),
            commands_.size(), commands_.data(), findings_.size(),      findings_.data(),
            latency.total(),  latency.npu,      latency.cpu_operators, latency.overhead};
+  show_figures(total);
+}
+
+void TaskProfile::show_figures(const LayerCost& total) {
+  const RunDescription& run = device_.description();
+  view_.energy_joules = joules_of(run, total);
+  view_.mean_power_watts = view_.battery_life_hours = view_.area_mm2 = view_.price = NAN;
+  if (!run.figures) return;
+  const Figures& figures = *run.figures;
+  if (figures.area_mm2) view_.area_mm2 = figures.area_mm2->total().value_or(NAN);
+  if (figures.price) view_.price = figures.price->total().value_or(NAN);
+  if (counts_energy(run)) {
+    const Usage usage = usage_of(run, total);
+    not_counted_ = fmt::format("{}", fmt::join(energy_of(figures, usage).missing, " "));
+    const Duty duty = figures.rate_hz ? duty_of(figures, usage, *figures.rate_hz) : Duty{};
+    if (duty.watts) view_.mean_power_watts = duty.watts->counted().value_or(NAN);
+    view_.battery_life_hours = duty.battery_hours.value_or(NAN);
+  }
+  calibration_ = figures.calibration;
+  view_.not_counted = not_counted_.c_str();
+  view_.calibration = calibration_.c_str();
 }
 
 const std::string& TaskProfile::json() {

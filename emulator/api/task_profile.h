@@ -24,6 +24,7 @@ class TaskProfile {
 
  private:
   const npuemu_cost* add_cost(const LayerCost& cost);
+  void show_figures(const LayerCost& total);
 
   const Device& device_;
   std::unique_ptr<Recording> recording_;
@@ -36,6 +37,8 @@ class TaskProfile {
   npuemu_profile view_{};
   std::once_flag json_written_;
   std::string json_;
+  std::string not_counted_;
+  std::string calibration_;
 };
 
 }  // namespace npuemu::api

@@ -177,6 +177,13 @@ Group platform_options(Options& o) {
       .text("set", "KEY=VALUE", o.platform.overrides, "change a key; 'npuemu platforms NAME' lists them");
 }
 
+Group figures_options(Options& o) {
+  Group group("Energy, area and price");
+  group.text("figures", "NAME|FILE", o.figures, "your figures for them, or an example: literature or stm32n6");
+  if (o.command == Command::platforms) return group;
+  return group.amount("rate", o.rate_hz, "inferences a second, for the mean power and the battery's life", "Hz");
+}
+
 Group firmware_options(Options& o) {
   return Group("Board")
       .text("board", "NAME|FILE", o.board, "like --platform; with both, the board for a platform that has none")
@@ -272,6 +279,7 @@ po::options_description options_of(Options& o, bool& help) {
   if (o.command == Command::exec) all.add(memory_options(o).options());
   if (o.command == Command::run || o.command == Command::inspect) all.add(relocatable_options(o.relocatable).options());
   all.add(platform_options(o).options());
+  if (o.command != Command::inspect) all.add(figures_options(o).options());
   if (o.command == Command::run || o.command == Command::exec) all.add(run_options(o).options());
   return all;
 }

@@ -87,7 +87,7 @@ OutputFiles::OutputFiles(const Options& options)
   if (options.output == "-") fail(Status::bad_input, "-o takes the start of files' names, so it cannot be '-'");
   for (const Strings& names : {options.inputs, options.expected, options.named_data,
                                Strings{options.file, options.labels, options.debug_database, options.layer_names_file,
-                                       options.platform.name_or_file}}) {
+                                       options.platform.name_or_file, options.figures}}) {
     for (const std::string& name : names) protect(name);
   }
   current = this;

@@ -3,6 +3,7 @@
 #include "emulator/cli/commands.h"
 #include "emulator/cli/console.h"
 #include "support/text.h"
+#include "traces/figures_text.h"
 #include "traces/table.h"
 
 namespace npuemu::cli {
@@ -53,10 +54,14 @@ std::string key_table(const Platform& platform) {
 void show_platforms(const Options& options) {
   const bool names_one = !options.platform.name_or_file.empty() || !options.npu.empty();
   const PlatformChoice& choice = options.platform;
-  if (!names_one && !(choice.overrides.empty() && choice.memory_mode.empty() && choice.system_config.empty())) {
+  if (!names_one && !(choice.overrides.empty() && choice.memory_mode.empty() && choice.system_config.empty() &&
+                      options.figures.empty())) {
     fail(Status::bad_input, "name the platform that the options are for");
   }
-  print(names_one ? key_table(platform_for(options.platform, options.npu)) : preset_table());
+  if (!names_one) return print(preset_table());
+  const Platform platform = platform_for(options.platform, options.npu);
+  const std::shared_ptr<const Figures> figures = requested_figures(options, platform);
+  print(key_table(platform) + (figures ? "\n" + chip_text(*figures) : ""));
 }
 
 }  // namespace npuemu::cli

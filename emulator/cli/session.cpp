@@ -7,6 +7,7 @@
 #include "emulator/formats/load.h"
 #include "emulator/runtime/what_if.h"
 #include "support/text.h"
+#include "traces/figures_text.h"
 #include "traces/profile_text.h"
 
 namespace npuemu::cli {
@@ -85,6 +86,7 @@ std::string Session::summary() const {
   }
   if (options_.details && run.timed) {
     text += "\nCycles by cause\n" + stall_table(profile_) + "\nTraffic\n" + traffic_table(profile_);
+    if (counts_energy(run)) text += "\nEnergy by part\n" + energy_table(profile_);
   }
   text += profile_.inferences == 1 ? "\n1 inference" : fmt::format("\nMean of {} inferences", profile_.inferences);
   if (!run.timed) return text + ", untimed\n";
@@ -118,7 +120,8 @@ std::string Session::other_modes() const {
 void Session::report(std::string_view inputs_note, std::string_view results) {
   reports_.write(before_first_inference_ && !options_.report.empty() ? study(*before_first_inference_)
                                                                      : ReportExtras{});
-  const std::string answer = (profile_.run->is_whole_inference ? "\n" + answer_text(profile_) : "") + other_modes();
+  const std::string answer =
+      (profile_.run->is_whole_inference ? "\n" + answer_text(profile_) : "") + figures_text(profile_) + other_modes();
   files_.flush();
   print(fmt::format("{}\n{}\n{}{}", describe_setup(*profile_.run), inputs_note, summary(), results));
   files_.commit();

@@ -98,7 +98,9 @@ void Recorder::rest_of_job(const Cost& rest) {
     const uint32_t offset = owner.offset;
     const auto part = [&, upto = uint64_t{offset} + 1](const Flow& flow) {
       const auto of = [&](uint64_t count) { return count * upto / stream_bytes - count * before / stream_bytes; };
-      return Flow{of(flow.bursts), of(flow.beats), of(flow.cache_hits), of(flow.cache_misses)};
+      Flow share{of(flow.bursts), of(flow.beats), of(flow.cache_hits), of(flow.cache_misses)};
+      for (const Moved& moved : flow.moved) share.moved.push_back({of(moved.read), of(moved.written)});
+      return share;
     };
     for (size_t port = 0; port < kPortNames.size(); ++port) {
       if (rest.traffic[port].read.beats != 0) costs_[owner.layer].traffic[port].read += part(rest.traffic[port].read);

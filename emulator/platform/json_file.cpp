@@ -1,10 +1,9 @@
 // Reads npuemu's own platform format, in which the presets are written too.
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <set>
 
 #include "emulator/platform/platform_files.h"
+#include "emulator/platform/strict_json.h"
 #include "support/text.h"
 
 namespace npuemu {
@@ -15,26 +14,6 @@ using Values = std::map<std::string, Json, std::less<>>;
 
 constexpr std::string_view kOrigins = "origins.";
 constexpr size_t kMaxParts = 256;  ///< Memories, and peripherals.
-
-/// Refuses a repeated key, of which the parser would silently keep the last, and nesting that the format lacks.
-Json parse(std::string_view text) {
-  std::vector<std::set<std::string>> open_objects;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > 4) fail(Status::bad_input, "it is nested deeper than a platform's groups of keys");
-    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
-    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
-    if (event == Json::parse_event_t::key && !open_objects.back().insert(parsed).second) {
-      fail(Status::bad_input, "the key {} is given twice", parsed.dump());
-    }
-    return true;
-  };
-  try {
-    return Json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    fail(Status::bad_input, "neither JSON nor a Vela .ini: {}", message.substr(message.find(' ') + 1));
-  }
-}
 
 /// {"ext": {"max_reads": 2}} and {"ext.max_reads": 2} say the same. An empty group stays, for its name to be checked.
 void flatten(const Json& object, Values& values) {
@@ -134,7 +113,7 @@ std::vector<std::string> take_parts(Platform& platform, std::vector<Part>& parts
 }  // namespace
 
 void apply_json(Platform& platform, std::string_view text, std::string_view origin) {
-  const Json root = parse(text);
+  const Json root = parse_strict_json(text, 4, "neither JSON nor a Vela .ini");
   if (!root.is_object()) fail(Status::bad_input, "a platform is a JSON object, not {}", root.type_name());
   Values values;
   flatten(root, values);

@@ -76,6 +76,7 @@ Installation install(Program program, Platform platform, const InstallOptions& o
   for (const MemoryMode other : mode.others) description.other_memory_modes.push_back(name_of(other));
   description.memory_used_bytes = placement.used_bytes;
   description.layers = plan.layers;
+  description.figures = options.figures;
   if (std::ranges::count(plan.layers, Layer::Unit::cpu, &Layer::unit) != 0) {
     description.accuracy += "; operators on the CPU are a rougher estimate, and can take several times as long";
   }

@@ -21,6 +21,7 @@ struct InstallOptions {
   LayerNames layer_names;
   bool checks_memory = false;
   std::vector<VelaSummary> summaries;
+  std::shared_ptr<const Figures> figures;  ///< Resolved for the same platform.
 };
 
 /// All that is settled about a program on a platform before anything runs.

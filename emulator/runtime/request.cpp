@@ -1,5 +1,6 @@
 #include "emulator/runtime/request.h"
 
+#include "emulator/figures/figures_file.h"
 #include "emulator/formats/load.h"
 #include "emulator/formats/mera/loader.h"
 #include "emulator/formats/neural_art/bare_blob.h"
@@ -160,6 +161,21 @@ Platform requested_platform(const Request& request, std::string_view npu) {
   return platform;
 }
 
+std::shared_ptr<const Figures> requested_figures(const Request& request, const Platform& platform) {
+  const bool has_rate = !(request.rate_hz < 0);
+  if (has_rate && !(request.rate_hz > 0 && request.rate_hz < 1e15)) {
+    fail(Status::bad_input, "the rate is {:g}, but must be a number of inferences a second above 0", request.rate_hz);
+  }
+  std::shared_ptr<Figures> figures;
+  if (!request.figures.empty())
+    figures = std::make_shared<Figures>(figures_for(read_figures(request.figures), platform));
+  if (!has_rate) return figures;
+  if (!figures || !figures->has_energy)
+    fail(Status::bad_input, "a rate gives mean power, so it needs figures for energy");
+  figures->rate_hz = request.rate_hz;
+  return figures;
+}
+
 Installation install_requested(const Request& request, Program program, std::map<size_t, Address> addresses) {
   Platform platform = requested_platform(request, program.npu);
   // Within a family it is the driver that refuses, and says which of the NPU's figures differs.
@@ -170,6 +186,7 @@ Installation install_requested(const Request& request, Program program, std::map
   }
   InstallOptions options{
       .addresses = std::move(addresses), .layer_names = request.layer_names, .checks_memory = request.check};
+  options.figures = requested_figures(request, platform);
   if (platform.memory_mode) options.summaries = read_summaries_beside(request.file);
   if (request.relocatable.max_instructions != 0) options.max_instructions = request.relocatable.max_instructions;
   if (!request.layer_names_file.empty()) {

@@ -36,6 +36,8 @@ struct Request {
 
   PlatformChoice platform;
   std::string npu;  ///< By default the model's own.
+  std::string figures;
+  double rate_hz = -1;  ///< Inferences a second, in place of the figures' own; negative for none.
   bool untimed = false;
   bool check = false;
   bool cpu_only = false;  ///< The model is meant to have no NPU part.
@@ -55,6 +57,9 @@ bool lacks_weights(const Request& request, const relocatable::Binary& binary);
 
 /// For the NPU that the request names, or else for `npu`.
 Platform requested_platform(const Request& request, std::string_view npu = {});
+
+/// Null if the request names none.
+std::shared_ptr<const Figures> requested_figures(const Request& request, const Platform& platform);
 
 Installation install_requested(const Request& request, Program program, std::map<size_t, Address> addresses = {});
 

@@ -98,6 +98,8 @@ class ModelOptions(Structure):
         ("layer_names", POINTER(LayerName)),
         ("layer_name_count", c_size_t),
         ("method", c_char_p),
+        ("figures", c_char_p),
+        ("rate_hz", ctypes.c_double),
     )
 
 

@@ -108,11 +108,17 @@ class Device(Closable):
         named_data: StrPath | Iterable[StrPath] = (),
         weights: StrPath | Iterable[StrPath] = (),
         layer_names: StrPath | Iterable[LayerName] = (),
+        figures: StrPath | None = None,
+        rate_hz: float | None = None,
     ) -> "Model":
         """Registers whatever `npuemu run` takes, from its path or its bytes."""
+        if rate_hz == 0:
+            raise Error("the rate is 0, but must be above 0")
         options = _native.ModelOptions(
             size=ctypes.sizeof(_native.ModelOptions),
             method=encode(method),
+            figures=encode(figures),
+            rate_hz=rate_hz or 0,
             debug_database=encode(debug_db),
             named_data=_native.encode_all(named_data),
             weights=_native.encode_all(weights),
@@ -341,6 +347,8 @@ def load(
     named_data: StrPath | Iterable[StrPath] = (),
     weights: StrPath | Iterable[StrPath] = (),
     layer_names: StrPath | Iterable[LayerName] = (),
+    figures: StrPath | None = None,
+    rate_hz: float | None = None,
 ) -> Model:
     """A model on a device of its own."""
     device = Device(
@@ -353,7 +361,14 @@ def load(
         operators=operators,
     )
     return device.load(
-        source, method=method, debug_db=debug_db, named_data=named_data, weights=weights, layer_names=layer_names
+        source,
+        method=method,
+        debug_db=debug_db,
+        named_data=named_data,
+        weights=weights,
+        layer_names=layer_names,
+        figures=figures,
+        rate_hz=rate_hz,
     )
 
 

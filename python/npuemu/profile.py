@@ -51,6 +51,8 @@ class Layer:
     traffic: dict[str, int]
     estimated_cpu_cycles: int = 0
     runs: int = 1
+    energy_joules: float | None = None
+    energy_parts_joules: dict[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class Profile:
     """`data` is what `npuemu run --profile` writes, so `Profile(json.load(file))` reads such a file.
 
     The latency, its parts and the rate are those of one inference. They are None where the run was untimed, or was no
-    whole inference.
+    whole inference. Energy, power, battery life, area and price are None unless the run's figures give them.
     """
 
     def __init__(self, data: Mapping[str, Any], commands: Iterable[Command] = (), save: Save | None = None) -> None:
@@ -105,6 +107,15 @@ class Profile:
         self.latency_parts_seconds: dict[str, float] | None = data.get("latency_parts_seconds")
         self.inferences_per_second = 1 / self.latency_seconds if self.latency_seconds else None
         self.accuracy: str | None = data.get("accuracy")
+        energy = data.get("energy", {})
+        self.energy_joules: float | None = energy.get("joules")
+        self.energy_parts_joules: dict[str, float] | None = energy.get("parts_joules")
+        self.energy_not_counted: list[str] | None = energy.get("not_counted")
+        self.mean_power_watts: float | None = energy.get("at_rate", {}).get("mean_power_watts")
+        self.battery_life_hours: float | None = energy.get("at_rate", {}).get("battery_life_hours")
+        self.area_mm2: float | None = data.get("area_mm2", {}).get("total")
+        self.price: float | None = data.get("price", {}).get("total")
+        self.calibration: str | None = data.get("figures", {}).get("calibration")
         self.memories = {name: _from_row(MemoryUse, row) for name, row in data.get("memories", {}).items()}
         self.layers = tuple(_from_row(Layer, row) for row in data["layers"])
         self._save = save
@@ -133,7 +144,7 @@ class Profile:
         self._save_run(FileKind.TRACE, path)
 
     def save_report(self, path: str | os.PathLike[str]) -> None:
-        """It runs a copy of the model about a dozen times, to measure what would save most."""
+        """It runs a copy of the model once more for each piece of advice that it tries."""
         self._save_run(FileKind.REPORT, path)
 
     def _save_run(self, kind: FileKind, path: str | os.PathLike[str]) -> None:

@@ -31,7 +31,7 @@ class Compiled:
     account: str  # For people: what it was compiled for, and the command that does the same.
 
 
-def _source_model(source: StrPath | bytes) -> bytes | None:
+def source_model(source: StrPath | bytes) -> bytes | None:
     """The uncompiled .tflite file that this is or wraps."""
     if not isinstance(source, str | os.PathLike):
         if is_whole_model(data := bytes(source)):
@@ -39,7 +39,7 @@ def _source_model(source: StrPath | bytes) -> bytes | None:
         with tempfile.NamedTemporaryFile() as file:
             file.write(data)
             file.flush()
-            return _source_model(file.name)
+            return source_model(file.name)
     path = Path(source)
     if path.exists() and not (path.is_file() or path.is_dir()):
         return None  # A pipe can be read only once.
@@ -57,11 +57,12 @@ def compile_for(
     memory_mode: str | None = None,
     settings: Mapping[str, Value] | None = None,
     vela_flags: Sequence[str] = (),
+    vela: Vela | None = None,
 ) -> Compiled | None:
     """As a sweep would. None if it is no source model, or the platform has no Ethos-U or cannot be read."""
     changed = {key.strip().lower(): [value] for key, value in (settings or {}).items()}
     memory_mode = str(changed.pop("memory_mode", [memory_mode or ""])[0]) or None
-    data = _source_model(source)
+    data = source_model(source)
     board = read_board(str(platform), None, memory_mode, system_config=system_config) if data else Board()
     if not data or not board.npu:
         if vela_flags:
@@ -80,8 +81,8 @@ def compile_for(
     (point,) = make_points([Network.of_bytes(name, data)], [board.npu], modes, platforms, changed)
     try:
         compiler = Compiler(vela_flags)
-        with contextlib.closing(Vela()) as vela:
-            compiled, compilation = compiler.compilation_of(point).run(vela, data)
+        with contextlib.nullcontext(vela) if vela else contextlib.closing(Vela()) as running:
+            compiled, compilation = compiler.compilation_of(point).run(running, data)
     except Error as error:
         raise Error(f"{name}: cannot compile it: {error}. --cpu-only runs it uncompiled") from error
     assert point.memory_mode
@@ -112,7 +113,7 @@ def run(
 
     A source model is first compiled for the platform, unless `cpu_only` is set. A line on standard error says how.
     """
-    if cpu_only and not _source_model(source):
+    if cpu_only and not source_model(source):
         raise Error("only a source .tflite model can be run on the CPU alone")
     if vela_flags and (cpu_only or not platform):
         raise Error("Vela's flags would change nothing, since a model is compiled only for a platform's NPU")

@@ -1,6 +1,6 @@
 # The page's parts are built into the executable. The Python package makes its own page with two of them.
 set(parts "")
-foreach(part page.html page.css charts.js timeline.js report.js)
+foreach(part page.html page.css charts.js timeline.js energy.js report.js)
   file(READ ${part} text)
   string(MAKE_C_IDENTIFIER ${part} name)
   string(APPEND parts "constexpr std::string_view ${name} = R\"part(${text})part\";\n")

@@ -106,7 +106,8 @@ void Report::write(std::span<const Finding> findings, const ReportExtras& extras
   }
   for (const auto& bytes : extras.live_bytes) data["live_bytes"].push_back({bytes[Port::sram], bytes[Port::ext]});
 
-  write_page(fmt::format(R"({{"profile":{},"run":{}}})", profile.str(), json_text(data)), report_js, out);
+  write_page(fmt::format(R"({{"profile":{},"run":{}}})", profile.str(), json_text(data)),
+             std::string(energy_js).append(report_js), out);
 }
 
 void write_page(std::string data, std::string_view script, std::ostream& out) {

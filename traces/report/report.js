@@ -216,4 +216,4 @@ fill(main, {}, [summary(), savings(), findings(),
     view.show(layer.start_cycle - margin, layer.end_cycle + margin);
     view.canvas.scrollIntoView({block: "nearest"});
   })),
-  roofline()]);
+  energySection(profile, layers), roofline()]);

@@ -3,19 +3,35 @@
 #include <ostream>
 
 #include "traces/csv_text.h"
+#include "traces/figures.h"
 #include "traces/viewers/code_time.h"
 #include "traces/viewers/formats.h"
 
 namespace npuemu {
 namespace {
 
+/// Those that have a figure.
+std::vector<std::string> parts_of_energy(const RunDescription& run) {
+  std::vector<std::string> parts;
+  if (!counts_energy(run)) return parts;
+  for (const auto& figure : run.figures->picojoules) parts.push_back(figure.first);
+  if (run.figures->idle_watts) parts.emplace_back("idle");
+  return parts;
+}
+
 class CsvWriter final : public TraceSink {
  public:
   explicit CsvWriter(const TraceTarget& target) : target_(target) {
     target.out << fmt::format(
         "event,inference,layer,name,kind,address,start_cycle,end_cycle,cycles,macs,bound,{},"
-        "sram_read_bytes,sram_write_bytes,ext_read_bytes,ext_write_bytes,estimated_cpu_cycles\r\n",
+        "sram_read_bytes,sram_write_bytes,ext_read_bytes,ext_write_bytes,estimated_cpu_cycles",
         fmt::join(kCauseNames, ","));
+    if (counts_energy(target.run)) {
+      target.out << ",energy_joules";
+      for (const std::string& part : energy_parts_) target.out << ',' << part << "_joules";
+      target.out << ",energy_not_counted,energy_figures";
+    }
+    target.out << "\r\n";
   }
 
  private:
@@ -82,10 +98,23 @@ class CsvWriter final : public TraceSink {
       line += fmt::format(",{},{}", traffic.read.beats * target_.run.beat_bytes,
                           traffic.write.beats * target_.run.beat_bytes);
     }
-    target_.out << line << ',' << cost.cpu_cycles << "\r\n";
+    target_.out << line << ',' << cost.cpu_cycles << energy_cells(row, cost) << "\r\n";
+  }
+
+  /// Only a layer has all that energy follows from.
+  std::string energy_cells(const Row& row, const LayerCost& cost) const {
+    if (!counts_energy(target_.run)) return "";
+    if (row.event != "layer") return fmt::format("{:,<{}}", "", energy_parts_.size() + 3);
+    const Figures& figures = *target_.run.figures;
+    const Itemised energy = energy_of(figures, usage_of(target_.run, cost));
+    std::string cells = energy.counted() ? fmt::format(",{}", energy.sum()) : ",";
+    for (const std::string& part : energy_parts_) cells += fmt::format(",{}", energy.amount_of(part));
+    return cells +
+           fmt::format(",{},{}", fmt::join(energy.missing, " "), csv_text(figures.name + ", " + figures.calibration));
   }
 
   TraceTarget target_;
+  std::vector<std::string> energy_parts_ = parts_of_energy(target_.run);
   uint64_t inference_ = 0;
 };
 

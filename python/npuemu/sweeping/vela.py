@@ -29,6 +29,7 @@ class Vela:
     """It compiles one network at a time, and ends when it is closed or this process does."""
 
     def __init__(self) -> None:
+        self.output = ""  # What it printed for the latest network.
         self._server = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("vela_server.py")],
             env=os.environ | {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"},
@@ -64,6 +65,7 @@ class Vela:
             if status or not made:
                 errors, output = (_last_line(Path(scratch, name).read_bytes()) for name in ("stderr", "stdout"))
                 raise Error(f"Vela failed: {errors or output}")
+            self.output = Path(scratch, "stdout").read_text(encoding="utf-8", errors="replace")
             return made[0].read_bytes()
 
     def close(self) -> None:

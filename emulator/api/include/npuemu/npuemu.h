@@ -165,7 +165,9 @@ typedef struct npuemu_model_options {
   const char* layer_names_file;  /**< --layer-names */
   const npuemu_layer_name* layer_names;
   size_t layer_name_count;
-  const char* method; /**< --method */
+  const char* method;  /**< --method */
+  const char* figures; /**< --figures: for energy, area and price. */
+  double rate_hz;      /**< --rate */
 } npuemu_model_options;
 
 /** Takes whatever `npuemu run` does. `options` may be null. */
@@ -270,6 +272,7 @@ typedef struct npuemu_layer {
   size_t tensor_count; /**< With NPUEMU_KEEP_LAYER_TENSORS. */
   const npuemu_tensor* const* tensors;
   uint64_t estimated_cpu_cycles; /**< Of its operator, or of the software around a layer of the NPU. */
+  double energy_joules;          /**< Like the profile's. */
 } npuemu_layer;
 
 /** An Ethos-U operation or DMA transfer, or a Neural-ART epoch. */
@@ -300,6 +303,14 @@ typedef struct npuemu_profile {
   double npu_seconds;
   double cpu_operator_seconds;
   double overhead_seconds; /**< Of the driver and the runtime. */
+  /** These five follow from the model's figures. Each is NaN where those do not give it. The JSON has their parts. */
+  double energy_joules;
+  double mean_power_watts;
+  double battery_life_hours;
+  double area_mm2;
+  double price;
+  const char* not_counted; /**< The parts that the energy leaves out for lack of a figure, with spaces between them. */
+  const char* calibration; /**< How far the figures can be trusted. Null without figures, like the one before. */
 } npuemu_profile;
 
 /** Of a task that has ended, as far as it got. Valid until the task is released. */
