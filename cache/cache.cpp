@@ -4,8 +4,13 @@
 
 namespace npuemu {
 
-Cache::Cache(const sc_core::sc_module_name& name, const CacheSettings& settings, int beat_bytes)
-    : BlockingTarget(name), settings_(settings), beat_bytes_(beat_bytes), tags_(settings) {
+Cache::Cache(const sc_core::sc_module_name& name, const CacheSettings& settings, int beat_bytes,
+             const Cache* first_port)
+    : BlockingTarget(name),
+      settings_(settings),
+      beat_bytes_(beat_bytes),
+      shared_tags_(first_port != nullptr ? first_port->shared_tags_ : std::make_shared<CacheTags>(settings)),
+      tags_(*shared_tags_) {
   own_payload_.set_command(tlm::TLM_IGNORE_COMMAND);
   own_payload_.set_extension(&own_burst_);
 }
@@ -25,6 +30,22 @@ Cycle Cache::to_memory(Address address, int beats, bool write, Cycle time) {
   return own_burst_.time;
 }
 
+void Cache::gather(std::vector<Piece>& pieces, Piece piece) const {
+  if (!pieces.empty() &&
+      pieces.back().address + static_cast<Address>(pieces.back().beats) * beat_bytes_ == piece.address) {
+    pieces.back().beats += piece.beats;
+  } else {
+    pieces.push_back(piece);
+  }
+}
+
+Cycle Cache::send_all(std::vector<Piece>& pieces, bool write, Cycle time) {
+  Cycle done = time;
+  for (const Piece& piece : pieces) done = std::max(done, to_memory(piece.address, piece.beats, write, time));
+  pieces.clear();
+  return done;
+}
+
 void Cache::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   BurstTiming& burst = *payload.get_extension<BurstTiming>();
   if (!enabled || !burst.cacheable) return initiator.send(payload, delay);
@@ -38,8 +59,12 @@ void Cache::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& del
     done = std::max(done, access(burst, address, static_cast<int>(next - address) / beat_bytes_));
     address = next;
   }
+  const Cycle evicted = send_all(evictions_, true, burst.time);
+  const Cycle filled = std::max(evicted, send_all(fills_, false, burst.time));
+  for (CacheTags::Line* line : new_lines_) line->filled_at = filled;
+  new_lines_.clear();
+  burst.time = std::max({done, filled, send_all(passed_on_, burst.write, burst.time)});
   burst.accepted = accepted_;
-  burst.time = done;
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
@@ -56,20 +81,22 @@ Cycle Cache::access(BurstTiming& burst, Address address, int beats) {
     count(CacheEvent::read_miss, CacheEvent::write_miss);
   }
   if (writes_through) ++counts_[CacheEvent::write_through];
-  if (writes_through || (line == nullptr && !burst.allocates))
-    return to_memory(address, beats, burst.write, burst.time);
+  if (writes_through || (line == nullptr && !burst.allocates)) {
+    gather(passed_on_, {address, beats});
+    return burst.time;
+  }
 
   if (line == nullptr) {
     count(CacheEvent::read_allocate_miss, CacheEvent::write_allocate_miss);
     line = &tags_.victim(start);
-    Cycle ready = burst.time;
     if (line->valid && line->dirty) {
       ++counts_[CacheEvent::eviction];
-      ready = to_memory(line->address, line_beats, true, burst.time);
+      gather(evictions_, {line->address, line_beats});
     }
     // A line that is written whole need not be read first.
-    if (!burst.write || beats < line_beats) ready = std::max(ready, to_memory(start, line_beats, false, burst.time));
-    *line = {.address = start, .filled_at = ready, .valid = true};
+    if (!burst.write || beats < line_beats) gather(fills_, {start, line_beats});
+    *line = {.address = start, .valid = true};
+    new_lines_.push_back(line);
   }
   line->dirty |= burst.write;
   // A burst that waits for its line does not hold up the hits behind it.

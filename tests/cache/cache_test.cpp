@@ -16,11 +16,12 @@ class Cached {
   SimulationContext context_;
   SimulationContext::Scope scope_{context_};
   AxiMaster master_{"master", Clock(1'000'000'000), {.sockets = {1, 0}, .stripe_bytes = {64, 64}, .beat_bytes = 8}};
-  Bank memory_{"memory", {.bytes_per_second = 1'000'000'000, .latency_ns = kLatency}, 1'000'000'000};
+  Bank memory_;
 
  public:
-  explicit Cached(int write_back = 1)
-      : cache("cache", {.size_bytes = 1024, .ways = 4, .hit_cycles = 2, .write_back = write_back}, 8) {
+  explicit Cached(int write_back = 1, int command_ns = 0)
+      : memory_("memory", {.bytes_per_second = 1'000'000'000, .latency_ns = kLatency, .command_ns = command_ns}, 1'000'000'000),
+cache("cache", {.size_bytes = 1024, .ways = 4, .hit_cycles = 2, .write_back = write_back}, 8) {
     master_.socket(Port::sram, 0).bind(cache.target);
     cache.initiator.bind(memory_.target);
     context_.elaborate();
@@ -49,6 +50,13 @@ TEST(Cache, AMissFetchesTheWholeLineAndItsNeighboursThenHit) {
   EXPECT_EQ(bench.read(56, {}, 2), 64 + kLatency) << "its second beat is in the next line";
   EXPECT_EQ(bench.count(CacheEvent::read_hit), 2);
   EXPECT_EQ(bench.count(CacheEvent::read_allocate_miss), 2);
+}
+
+TEST(Cache, TheLinesThatOneBurstMissesAreFetchedByOneBurst) {
+  Cached bench(1, 10);
+  EXPECT_EQ(bench.read(0, {}, 16), 10 + 128 + kLatency);
+  EXPECT_EQ(bench.read(512, {.allocates = false}, 16), 10 + 128 + kLatency);
+  EXPECT_EQ(bench.read(64, {}, 16), 10 + 64 + kLatency) << "its first line is there";
 }
 
 TEST(Cache, EachBurstSaysWhetherToLookAndWhetherToAllocate) {
