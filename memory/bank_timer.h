@@ -19,6 +19,8 @@ class BankTimer {
   /// When the last of the bytes, or the answer to a write, is back.
   Cycle serve(Cycle offered, Address address, uint64_t bytes, bool write);
   Cycle latency(bool write) const { return latency_[write]; }
+  /// When it can begin the next burst.
+  double free_at() const { return free_at_; }
 
  private:
   double after_refresh(double start);

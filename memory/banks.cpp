@@ -35,10 +35,11 @@ void Router::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& de
   payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }
 
-void BankLink::attach(Address base, uint64_t size, Bank& bank) {
+void BankLink::attach(Address base, uint64_t size, TimedMemory* bank) {
+  if (bank == nullptr) return windows_.push_back({base, size});
   const std::string name = std::string(basename()) + "_to" + std::to_string(windows_.size());
-  windows_.push_back({base, size, &bank, std::make_unique<BurstInitiator>(name.c_str())});
-  windows_.back().socket->bind(bank.target);
+  windows_.push_back({base, size, bank, std::make_unique<BurstInitiator>(name.c_str())});
+  windows_.back().socket->bind(bank->target);
 }
 
 void BankLink::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
@@ -46,6 +47,10 @@ void BankLink::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& 
   const Window& window = *std::find_if(windows_.begin(), windows_.end() - 1,
                                        [&](const Window& one) { return payload.get_address() - one.base < one.size; });
   Cycle& free_at = free_at_[burst.write];
+  if (window.bank == nullptr) {
+    burst.time = free_at = std::max(free_at, burst.time) + burst.beats;
+    return payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
   const Cycle carried = std::max(free_at, burst.time + window.bank->latency(burst.write)) + burst.beats;
   window.socket->send(payload, delay);
   burst.time = free_at = std::max(burst.time, carried);

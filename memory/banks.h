@@ -10,13 +10,23 @@
 
 namespace npuemu {
 
+/// Where bursts end.
+class TimedMemory : public BlockingTarget {
+ public:
+  /// What it adds to every burst, while it serves others.
+  virtual Cycle latency(bool write) const = 0;
+
+ protected:
+  using BlockingTarget::BlockingTarget;
+};
+
 /// One memory of a chip, shared by all that are bound to it.
-class Bank : public BlockingTarget {
+class Bank : public TimedMemory {
  public:
   Bank(const sc_core::sc_module_name& name, const BankSettings& settings, uint64_t clock_hz)
-      : BlockingTarget(name), timer_(settings, clock_hz) {}
+      : TimedMemory(name), timer_(settings, clock_hz) {}
 
-  Cycle latency(bool write) const { return timer_.latency(write); }
+  Cycle latency(bool write) const override { return timer_.latency(write); }
   void retime(const BankSettings& settings, uint64_t clock_hz) { timer_ = {settings, clock_hz}; }
 
  private:
@@ -66,8 +76,8 @@ class BankLink : public BlockingTarget {
  public:
   explicit BankLink(const sc_core::sc_module_name& name) : BlockingTarget(name) {}
 
-  /// A burst goes to the first window that holds its address, or else to the last.
-  void attach(Address base, uint64_t size, Bank& bank);
+  /// A burst goes to the first window that holds its address, or else to the last. With no bank it takes no time.
+  void attach(Address base, uint64_t size, TimedMemory* bank);
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
@@ -75,7 +85,7 @@ class BankLink : public BlockingTarget {
   struct Window {
     Address base;
     uint64_t size;
-    const Bank* bank;
+    const TimedMemory* bank;
     std::unique_ptr<BurstInitiator> socket;
   };
 

@@ -52,7 +52,7 @@ const MemoryDescription& meeting_place(const Platform& platform, std::string_vie
   if (named == nullptr || !is_fitted(platform, *named)) {
     fail(Status::bad_input, "there is no memory '{}'; {}", memory, list_memories(platform));
   }
-  return ext != nullptr && ext->name == "ext" && named->is_external() && named->holds(ext->base_address) ? *ext
+  return ext != nullptr && ext->name == "ext" && !named->timing.takes_time() && named->is_external() && named->holds(ext->base_address) ? *ext
                                                                                                          : *named;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "emulator/operators/cost.h"
+#include "emulator/runtime/cpu_contention.h"
 #include "emulator/runtime/drivers/neural_art_cpu_time.h"
 
 namespace npuemu {
@@ -21,11 +22,11 @@ uint64_t cycles_of(const HostOperation& operation, const Installation& installed
   const CpuDescription& cpu = installed.platform.cpu;
   if (const auto moving =
           neural_art::hybrid_cycles(installed.platform, operation, installed.program.tensors, installed.program)) {
-    return cpu.callback_cycles + *moving;
+    return cpu.callback_cycles + *moving + contention_cycles(operation, installed);
   }
   const CpuKernels kernels{cpu.model == "none" ? "cortex-m55" : std::string_view(cpu.model),
                            installed.program.method.empty() ? std::string_view(cpu.kernels) : "executorch"};
-  return estimate_cpu_cycles(operation, installed.program, kernels);
+  return estimate_cpu_cycles(operation, installed.program, kernels) + contention_cycles(operation, installed);
 }
 
 StepCpuTime cpu_time_of(const HostOperation& operation, const Installation& installed) {

@@ -51,6 +51,12 @@ const memoryCards = () => Object.entries(profile.memories ?? {}).map(([name, mem
       memory.runtime_bytes ? `, about ${whole(memory.runtime_bytes)} of them the runtime's` : "");
 });
 
+const masterCards = () => Object.entries(profile.masters ?? {}).map(([name, master]) => {
+  const asked = master.asked_bytes_per_second;
+  return card(`${brief(master.got_bytes_per_second)}B/s`, `of ${master.memory} for ${name}, which asked for `,
+      asked === null ? "all it can get" : `${brief(asked)}B/s`);
+});
+
 function summary() {
   const {counters, memory_used_bytes: used, platform} = profile;
   const hits = hitRate(counters.cache_read_hits, counters.cache_read_misses);
@@ -58,6 +64,7 @@ function summary() {
   return html("header", {}, html("h1", {}, run.title),
       note([`${profile.npu} on ${platform.name} at ${clocks.npu / 1e6} MHz`, platform.memory_mode].filter(Boolean).join(", ")),
       latency(), html("div", {class: "cards", id: "memories"}, memoryCards()),
+      profile.masters ? html("div", {class: "cards", id: "masters"}, masterCards()) : [],
       html("div", {class: "cards"},
           card(whole(total), "NPU cycles"),
           profile.memories || !used.sram ? [] : card(`${brief(used.sram)}B`, `of SRAM, and ${brief(used.ext)}B external`),

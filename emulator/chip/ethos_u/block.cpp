@@ -1,16 +1,21 @@
-// An Ethos-U with a timing adapter, and perhaps a cache, behind each of its AXI sockets. All lead to the same memories.
+// An Ethos-U with a timing adapter behind each of its AXI sockets. All lead to the same memories, and the external ones
+// perhaps through one cache.
 
 #include "cache/cache.h"
 #include "emulator/chip/ethos_u/checks.h"
 #include "emulator/chip/ethos_u/family.h"
 #include "emulator/chip/ethos_u/host_memory.h"
 #include "emulator/chip/ethos_u/reach.h"
+#include "emulator/chip/interconnect.h"
 #include "emulator/ethos_u/npu.h"
-#include "memory/banks.h"
 #include "memory/targets.h"
 
 namespace npuemu::ethos_u {
 namespace {
+
+/// What a slower memory makes longer. The last operation's results must be written before a block may read them.
+constexpr std::array kWaitsForMemory{Cause::weight_fetch,     Cause::input,        Cause::output, Cause::dma_wait,
+                                     Cause::block_dependency, Cause::command_fetch};
 
 class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
  public:
@@ -23,7 +28,6 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
         npu_("npu", wiring.domain, {config_, settings_of(wiring.platform).timing, wiring.platform.timed}, wiring.memory,
              this) {
     driver_.bind(npu_.target);
-    if (!host_memory_) add_banks();
     for (int n = 0; n < config_.sram_ports; ++n) attach(Port::sram, n);
     for (int n = 0; n < config_.ext_ports; ++n) attach(Port::ext, n);
     // In this order: the outline needs the commands in memory, and a finding needs the outline's layers.
@@ -34,26 +38,20 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
   }
 
  private:
-  void add_banks() {
+  std::unique_ptr<BlockingTarget> link_to_memories(const std::string& name, Port port) {
     const Platform& platform = wiring_.platform;
-    if (std::ranges::none_of(platform.memories, &BankSettings::takes_time, &MemoryDescription::timing)) return;
-    for (const MemoryDescription& memory : platform.memories) {
-      banks_[memory.name] = std::make_unique<Bank>(("memory_" + memory.name).c_str(), memory.timing, platform.clock_hz);
-    }
-  }
-
-  std::unique_ptr<BlockingTarget> link_to_memories(const std::string& name, Port port) const {
-    const Platform& platform = wiring_.platform;
-    if (banks_.empty()) return std::make_unique<Memory>(name.c_str());
+    const auto takes_time = [&](const MemoryDescription& memory) { return interconnect_.takes_time(memory); };
+    if (std::ranges::none_of(platform.memories, takes_time)) return std::make_unique<Memory>(name.c_str());
     auto link = std::make_unique<BankLink>(name.c_str());
-    for (const auto& [base, size, memory] : platform.windows) link->attach(base, size, *banks_.at(memory));
+    const auto attach = [&](Address base, uint64_t size, const MemoryDescription& memory) {
+      link->attach(base, size, takes_time(memory) ? &interconnect_.memory(memory) : nullptr);
+    };
+    for (const auto& [base, size, memory] : platform.windows) attach(base, size, *platform.find_memory(memory));
     for (const MemoryDescription& memory : platform.memories) {
       const Address base = memory.npu_address != 0 ? memory.npu_address : memory.base_address;
-      for (const Address start : std::set{base, base ^ memory.alias_mask}) {
-        link->attach(start, memory.size_bytes, *banks_.at(memory.name));
-      }
+      for (const Address start : std::set{base, base ^ memory.alias_mask}) attach(start, memory.size_bytes, memory);
     }
-    link->attach(0, 0, *banks_.at(platform.memory_behind(port).name));
+    attach(0, 0, platform.memory_behind(port));
     return link;
   }
 
@@ -67,7 +65,9 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
     adapter.initiator.bind(memory.target);
     BlockingTarget* first = &adapter;
     if (port == Port::ext && platform.cache.size_bytes != 0) {
-      caches_.push_back(std::make_unique<Cache>((name + "_cache").c_str(), platform.cache, config_.beat_bytes()));
+      const Cache* first_port = caches_.empty() ? nullptr : caches_.front().get();
+      caches_.push_back(
+          std::make_unique<Cache>((name + "_cache").c_str(), platform.cache, config_.beat_bytes(), first_port));
       caches_.back()->initiator.bind(std::exchange(first, caches_.back().get())->target);
     }
     npu_.axi().socket(port, number).bind(first->target);
@@ -137,6 +137,7 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
   void job_begins(const JobSetup& job) override {
     job_ = job;
     regions_written_ = 0;
+    interconnect_.job_begins(started_at_);
     observer().job_begins(started_at_, [&] {
       const ByteView queue = wiring_.memory.from(job.queue.address);
       return outline_stream(config_, queue.first(std::min<size_t>(queue.size(), job.queue_size)));
@@ -172,15 +173,21 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
     observer().output_made(operation.command_offset, operation.ofm.size, operation.ofm.type, values);
   }
 
+  Cost blamed(Cost cost) {
+    interconnect_.blame(cost, kWaitsForMemory);
+    return cost;
+  }
   void operation_done(const Operation& operation, const Cost& cost) override {
-    observer().command_done({operation.kind_name(), operation.command_offset, operation.macs()}, cost);
+    observer().command_done({operation.kind_name(), operation.command_offset, operation.macs()}, blamed(cost));
   }
   void transfer_done(const Transfer& transfer, const Cost& cost) override {
-    observer().command_done({.kind = "dma", .offset = transfer.command_offset, .is_transfer = true}, cost);
+    observer().command_done({.kind = "dma", .offset = transfer.command_offset, .is_transfer = true}, blamed(cost));
   }
   void job_done(const Cost& rest) override {
     if (Races* races = observer().diagnostics.races) races->settle(false);
-    observer().rest_of_job(rest);
+    Cost last = rest;
+    interconnect_.blame_and_count(last, kWaitsForMemory);
+    observer().rest_of_job(last);
     observer().job_ends();
   }
 
@@ -194,7 +201,7 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
   BlockingInitiator driver_{"driver"};
   std::vector<std::unique_ptr<Cache>> caches_;
   EnumArray<Port, std::vector<std::unique_ptr<TimingAdapter>>, kPortNames.size()> adapters_;
-  std::map<std::string, std::unique_ptr<Bank>> banks_;  ///< Empty if no memory takes time.
+  Interconnect interconnect_{wiring_};
   std::vector<std::unique_ptr<BlockingTarget>> memories_;
   Npu npu_;
 };

@@ -1,12 +1,12 @@
 // A Neural-ART whose two bus interfaces reach on-chip memories directly, and external ones through the cache.
 
 #include "cache/cache_registers.h"
+#include "emulator/chip/interconnect.h"
 #include "emulator/chip/neural_art/family.h"
 #include "emulator/chip/neural_art/host_memory.h"
 #include "emulator/neural_art/npu.h"
 #include "isa/neural_art/blob.h"
 #include "isa/neural_art/registers.h"
-#include "memory/banks.h"
 
 namespace npuemu::neural_art {
 namespace {
@@ -87,8 +87,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     // SystemC wants every target bound, even if no memory is external.
     bus.attach(0, 0, way_out);
     for (const MemoryDescription& memory : wiring_.platform.memories) {
-      auto& bank = add<Bank>("memory_" + memory.name, memory.timing, wiring_.platform.clock_hz);
-      banks_.emplace_back(&bank, &memory.timing);
+      BlockingTarget& bank = interconnect_.memory(memory);
       for (const Address base : std::set{memory.base_address, memory.base_address ^ memory.alias_mask}) {
         bus.attach(base, memory.size_bytes, memory.is_external() ? way_out : bank);
         if (memory.is_external()) external.attach(base, memory.size_bytes, bank);
@@ -147,9 +146,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
   bool is_running() override { return npu_.is_running(); }
   std::optional<Error> fault() const override { return npu_.fault(); }
   void hold_until(Cycle time) override { npu_.hold_until(time); }
-  void follow_clock() override {
-    for (const auto& [bank, timing] : banks_) bank->retime(*timing, wiring_.platform.clock_hz);
-  }
+  void follow_clock() override { interconnect_.follow_clock(started_at_); }
   CacheTags* cache_tags() override { return cache_ ? &cache_->tags() : nullptr; }
   void reset() override {
     npu_.reset();
@@ -173,6 +170,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
 
   void blob_begins(Address address) override {
     is_in_job_ = true;
+    interconnect_.job_begins(started_at_);
     observer().job_begins(started_at_, [&] {
       try {
         return outline_accesses(decode_blob(wiring_.memory.from(address)));
@@ -186,6 +184,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     // An epoch that a driver sets up has no number, so they are counted.
     if (!std::exchange(is_in_job_, true)) {
       ++epochs_of_driver_;
+      interconnect_.job_begins(started_at_);
       observer().job_begins(started_at_, [&] { return Outline{.epochs = {{epochs_of_driver_, 0, kind_of(work)}}}; });
     }
     for (const auto& [kind, message] : work.findings) observer().diagnostics.add(place, kind, message);
@@ -240,7 +239,9 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
   }
 
   void epoch_done(uint32_t place, uint64_t products, const Cost& cost) override {
-    observer().command_done({.kind = "epoch", .offset = place, .macs = products, .runs_alone = true}, cost);
+    Cost blamed = cost;
+    interconnect_.blame_and_count(blamed, std::array{Cause::weight_fetch, Cause::input, Cause::output});
+    observer().command_done({.kind = "epoch", .offset = place, .macs = products, .runs_alone = true}, blamed);
   }
 
   NpuWiring wiring_;
@@ -252,7 +253,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
   std::unique_ptr<Cache> cache_;
   std::optional<CacheRegisters> cache_registers_;
   std::vector<std::unique_ptr<sc_core::sc_module>> modules_;
-  std::vector<std::pair<Bank*, const BankSettings*>> banks_;
+  Interconnect interconnect_{wiring_};
   Npu npu_;
   Process cache_timer_;
 };

@@ -1,7 +1,6 @@
 """Named memories and placement, through the command line. Expected times are bytes over a rate."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,24 +10,6 @@ NETWORKS = ROOT / "tests/fixtures/networks/classifier-int8"
 U55, U65, U85 = (NETWORKS / f"ethos-{name}.tflite" for name in ("u55-128", "u65-256.cop2", "u85-2048.cop2"))
 # So slow that nothing else counts.
 SLOW = 100_000
-
-
-@pytest.fixture
-def attempt(npuemu, tmp_path):
-    def run(*arguments):
-        return subprocess.run([npuemu, *map(str, arguments)], cwd=tmp_path, capture_output=True, text=True)
-
-    return run
-
-
-@pytest.fixture
-def profile(attempt, tmp_path):
-    def run(network, platform, *options):
-        done = attempt("run", network, f"--platform={platform}", *options, "--profile=p.json")
-        assert done.returncode == 0, done.stderr
-        return json.loads((tmp_path / "p.json").read_text())
-
-    return run
 
 
 def seconds(profile):
