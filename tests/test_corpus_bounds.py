@@ -29,6 +29,8 @@ LIFTS = {
 
 
 def profile_of(path, settings=None):
+    if settings and "u85" not in path.name:
+        settings = {key: value for key, value in settings.items() if not key.startswith("npu.fast_")}
     model = npuemu.load(path, settings=settings)
     return model.run(*model.random_inputs()).profile
 

@@ -6,6 +6,7 @@
 #include "emulator/api/views.h"
 #include "emulator/chip/chip.h"
 #include "emulator/monitor/monitor.h"
+#include "emulator/platform/key_effects.h"
 
 using namespace npuemu;
 using namespace npuemu::api;
@@ -38,7 +39,9 @@ npuemu_status npuemu_machine_open(const npuemu_device_options* options, npuemu_m
     const npuemu_device_options given = read_sized(options, "options");
     const Request request = request_of(given);
     if (request.npu.empty()) fail(Status::bad_input, "a machine's options must name its NPU");
-    auto made = std::make_unique<npuemu_machine>(requested_platform(request), request.check);
+    const Platform platform = requested_platform(request);
+    refuse_keys_without_effect(platform, PlatformUse::machine);
+    auto made = std::make_unique<npuemu_machine>(platform, request.check);
     made->monitor.record("a machine's jobs", (given.flags & NPUEMU_RECORD) != 0);
     *machine = made.release();
   });

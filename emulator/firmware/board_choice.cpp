@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "emulator/platform/key_effects.h"
 #include "emulator/platform/platform_files.h"
 #include "support/text.h"
 
@@ -48,9 +49,7 @@ Platform as_stm32n6(Platform platform, const PlatformChoice& choice, const std::
   return platform;
 }
 
-}  // namespace
-
-Platform choose_board(PlatformChoice choice, std::string_view board, std::string_view npu) {
+Platform platform_with_board(PlatformChoice choice, std::string_view board, std::string_view npu) {
   const std::string board_name = full_name(board);
   if (choice.name_or_file.empty()) choice.name_or_file = board_name;
   if (Platform named = platform_for({choice.name_or_file, choice.system_config}, npu); named.npu.routes_by_address) {
@@ -91,6 +90,14 @@ Platform choose_board(PlatformChoice choice, std::string_view board, std::string
   platform.ext_memory = lender.ext_memory;
   platform.places = lender.places;
   platform.peripherals = lender.peripherals;
+  return platform;
+}
+
+}  // namespace
+
+Platform choose_board(PlatformChoice choice, std::string_view board, std::string_view npu) {
+  Platform platform = platform_with_board(std::move(choice), board, npu);
+  refuse_keys_without_effect(platform, PlatformUse::firmware);
   return platform;
 }
 

@@ -14,7 +14,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset_files})
 file(CONFIGURE OUTPUT preset_files.inc CONTENT "@preset_rows@" @ONLY)
 
 npuemu_library(platform
-  SOURCES homes.cpp ini_file.cpp json_file.cpp keys.cpp masters.cpp mpool_file.cpp platform.cpp presets.cpp vela_file.cpp
+  SOURCES homes.cpp ini_file.cpp json_file.cpp key_effects.cpp keys.cpp masters.cpp mpool_file.cpp platform.cpp presets.cpp vela_file.cpp
   PUBLIC npuemu_shares npuemu_traces
   PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(npuemu_platform PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/platform/key_effects.h"
 #include "emulator/platform/masters.h"
 #include "emulator/platform/platform_files.h"
 #include "support/files.h"
@@ -103,6 +104,7 @@ void finish_platform(Platform& platform, const PlatformChoice& choice, bool file
     platform.family->settle(platform);
     std::ranges::for_each(platform.memories, check_speed);
     check_masters(platform);
+    refuse_keys_without_effect(platform, PlatformUse::any);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "emulator/formats/neural_art/bare_blob.h"
 #include "emulator/formats/neural_art/network_c.h"
 #include "emulator/formats/relocatable/loader.h"
+#include "emulator/platform/key_effects.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -157,6 +158,7 @@ Program load_requested(const Request& request, const shipped::Found& found, Path
 
 Platform requested_platform(const Request& request, std::string_view npu) {
   Platform platform = platform_for(request.platform, request.npu.empty() ? npu : request.npu);
+  refuse_keys_without_effect(platform, PlatformUse::network);
   platform.timed = !request.untimed;
   return platform;
 }
@@ -183,6 +185,11 @@ Installation install_requested(const Request& request, Program program, std::map
     throw Error(Status::bad_input,
                 fmt::format("{}: it was compiled for {}, not {}", request.file, program.npu, platform.npu.name),
                 FindingKind::wrong_npu);
+  }
+  if (std::ranges::count(program.buffers, Buffer::Role::fast_scratch, &Buffer::role) == 0) {
+    refuse_place_of_missing_part(
+        platform, PlacedPart::cache,
+        fmt::format("{} has no cache, which Vela makes only for Dedicated_Sram", request.file));
   }
   InstallOptions options{
       .addresses = std::move(addresses), .layer_names = request.layer_names, .checks_memory = request.check};

@@ -3,6 +3,7 @@
 #include "emulator/api/tlm/inside.h"
 #include "emulator/chip/ethos_u/family.h"
 #include "emulator/chip/neural_art/family.h"
+#include "emulator/platform/key_effects.h"
 #include "emulator/platform/presets.h"
 
 namespace npuemu_tlm {
@@ -11,6 +12,7 @@ namespace {
 npuemu::Platform platform_of(const Options& options, const npuemu::NpuFamily& family, std::string_view npu) {
   npuemu::Platform platform =
       npuemu::resolve_platform({.name_or_file = options.platform, .overrides = options.settings}, family, npu);
+  npuemu::refuse_keys_without_effect(platform, npuemu::PlatformUse::tlm_module);
   platform.timed = !options.untimed;
   return platform;
 }

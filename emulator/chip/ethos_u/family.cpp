@@ -4,9 +4,37 @@
 
 #include "emulator/chip/npu_block.h"
 #include "emulator/platform/homes.h"
+#include "emulator/platform/key_effects.h"
 
 namespace npuemu::ethos_u {
 namespace {
+
+/// The others keep inputs and accumulators in SHRAM, whose size is part of their commands, and have no fast decoder.
+bool is_only_of_u85(std::string_view key) {
+  return std::ranges::count(std::array{"npu.stream_buffer_beats", "npu.input_ram_bytes", "npu.accumulator_ram_bytes",
+                                       "npu.fast_weight_buffer_beats", "npu.fast_decoder_weights_per_cycle",
+                                       "npu.fast_decoder_bytes_per_cycle"},
+                            key) != 0;
+}
+
+std::string why_port_ignores(const Platform& platform, Port port, std::string_view key) {
+  const FamilySettings& own = settings_of(platform);
+  const std::string name(name_of(port));
+  const PortSettings& adapter = platform.ports[port];
+  if (key == name + ".pulse_on_cycles" && adapter.pulse_off_cycles == 0 && adapter.bandwidth_cap == 0) {
+    return unless_user_set(platform, name + ".pulse_off_cycles",
+                           unless_user_set(platform, name + ".bandwidth_cap",
+                                           fmt::format("{0}.pulse_off_cycles and {0}.bandwidth_cap are 0", name)));
+  }
+  const int longest = port == Port::sram ? own.timing.sram_burst_bytes : own.timing.ext_burst_bytes;
+  const int always_allowed = own.config->is_u85() ? 64 : 8 * own.config->beat_bytes();
+  if (key == "driver." + name + "_burst_bytes" && longest <= always_allowed) {
+    const std::string limit = "npu." + name + "_burst_bytes";
+    return unless_user_set(platform, limit,
+                           fmt::format("{} is {}, which every setting of the driver allows", limit, longest));
+  }
+  return {};
+}
 
 void add_software_keys(Platform& platform, Keys& keys) {
   constexpr uint64_t kMaxRate = 1'000'000'000'000;
@@ -160,7 +188,28 @@ class EthosUFamily final : public NpuFamily {
     keys.add({{"driver.fast_memory_bytes", &own.fast_memory_bytes, 0, addresses,
                "What the firmware gives the driver for Dedicated_Sram; 0 is all that is asked for"}});
     keys.add_cache_and_clock();
+    // A file may set what this NPU lacks, but it is not listed.
+    for (const TimingKey& row : timing_keys()) {
+      const std::string name = "npu." + std::string(row.name);
+      if (own.config->is_u85() || !is_only_of_u85(name)) continue;
+      keys.add({{.name = name,
+                 .value = &(own.timing.*row.member),
+                 .min = static_cast<uint64_t>(row.min),
+                 .max = static_cast<uint64_t>(row.max),
+                 .meaning = row.meaning,
+                 .is_rare = true}});
+    }
     keys.add_timing(timing_keys(), own.timing);
+  }
+
+  std::string why_no_effect(const Platform& platform, std::string_view key) const override {
+    if (is_only_of_u85(key) && !settings_of(platform).config->is_u85()) {
+      return fmt::format("only an Ethos-U85 has that part, and the NPU is {}", platform.npu.name);
+    }
+    if (key == "cpu.maintained_buffers" && platform.cpu.cache_line_cycles == 0) {
+      return unless_user_set(platform, "cpu.cache_line_cycles", "cpu.cache_line_cycles is 0");
+    }
+    return why_port_ignores(platform, Port::sram, key) + why_port_ignores(platform, Port::ext, key);
   }
 
   void settle(Platform& platform) const override {
