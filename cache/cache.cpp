@@ -105,6 +105,13 @@ Cycle Cache::access(BurstTiming& burst, Address address, int beats) {
   return std::max(free_at, line->filled_at);
 }
 
+void Cache::visit_state(StateVisitor& state) {
+  state.setting(enabled ? 1 : 0);
+  state.times(data_free_at_);
+  for (uint64_t& count : counts_) state.count(count);
+  tags_.visit_state(state);
+}
+
 Cycle Cache::clean(Address first, Address last, bool invalidate, Cycle time) {
   if (on_maintenance) on_maintenance(first, last, true, invalidate);
   Cycle done = time;

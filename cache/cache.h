@@ -51,6 +51,7 @@ class Cache : public BlockingTarget {
   };
 
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override;
   /// For the part of a burst within one line; returns when that is done, unless it needs memory.
   Cycle access(BurstTiming& burst, Address address, int beats);
   /// What one burst needs of neighbouring lines goes to memory as one burst too, and so takes one pending place.

@@ -1,5 +1,6 @@
 #include "cache/cache_tags.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace npuemu {
@@ -11,6 +12,7 @@ CacheTags::CacheTags(const CacheSettings& settings)
       trees_(lines_.size() / ways_) {}
 
 CacheTags::Line& CacheTags::use(size_t set, size_t way) {
+  if (table_) table_ = nullptr;
   for (size_t node = ways_ + way; node > 1; node /= 2) {
     const uint64_t parent = uint64_t{1} << node / 2;
     trees_[set] = node % 2 == 0 ? trees_[set] | parent : trees_[set] & ~parent;
@@ -35,6 +37,26 @@ CacheTags::Line& CacheTags::victim(Address address) {
   size_t node = 1;
   while (node < ways_) node = 2 * node + (trees_[set] >> node & 1);
   return use(set, node - ways_);
+}
+
+void CacheTags::visit_state(StateVisitor& state) {
+  // A line's address leaves its lowest bits free.
+  constexpr uint64_t kValid = 1, kDirty = 2;
+  if (!table_ && state.saves()) {
+    if (std::ranges::any_of(lines_, [&](const Line& line) { return line.filled_at > state.now(); }))
+      return state.refuse();
+    std::vector<uint64_t> words = trees_;
+    words.reserve(trees_.size() + lines_.size());
+    for (const Line& line : lines_) words.push_back(line.valid ? line.address | kValid | (line.dirty ? kDirty : 0) : 0);
+    table_ = std::make_shared<const std::vector<uint64_t>>(std::move(words));
+  }
+  const StateSnapshot::Table present = table_;
+  state.table(table_);
+  if (table_ == present) return;
+  std::copy_n(table_->begin(), trees_.size(), trees_.begin());
+  std::transform(table_->begin() + std::ssize(trees_), table_->end(), lines_.begin(), [](uint64_t word) {
+    return Line{.address = word & ~(kValid | kDirty), .valid = (word & kValid) != 0, .dirty = (word & kDirty) != 0};
+  });
 }
 
 }  // namespace npuemu

@@ -6,7 +6,7 @@
 
 #include "cache/cache_settings.h"
 #include "memory/address_space.h"
-#include "traces/cost.h"
+#include "simulation/state_visitor.h"
 
 namespace npuemu {
 
@@ -27,7 +27,13 @@ class CacheTags {
   /// The place for a line that was not found, marked as just used. It still holds the line to be replaced.
   Line& victim(Address address);
 
-  std::span<Line> lines() { return lines_; }
+  std::span<Line> lines() {
+    table_ = nullptr;
+    return lines_;
+  }
+
+  /// It refuses while a line is being filled.
+  void visit_state(StateVisitor& state);
 
  private:
   size_t set_of(Address address) const { return address >> line_bits_ & (trees_.size() - 1); }
@@ -38,6 +44,7 @@ class CacheTags {
   std::vector<Line> lines_;
   /// For each set. Bit n, from 1, is a node whose children are 2n and 2n + 1; it points away from the last use.
   std::vector<uint64_t> trees_;
+  StateSnapshot::Table table_;  ///< The trees and then the lines; null if they may have changed since.
 };
 
 }  // namespace npuemu

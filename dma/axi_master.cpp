@@ -6,9 +6,12 @@ namespace npuemu {
 
 AxiMaster::AxiMaster(const sc_core::sc_module_name& name, Clock clock, const Shape& shape)
     : sc_module(name), clock_(std::move(clock)), shape_(shape) {
-  for (size_t port = 0; port < lanes_.size(); ++port) {
+  for (size_t port = 0; port < ports_.size(); ++port) {
+    ports_[port].shift = std::countr_zero(static_cast<unsigned>(shape.stripe_bytes[port]));
+    ports_[port].mask = shape.sockets[port] - 1;
     for (int index = 0; index < shape.sockets[port]; ++index) {
-      lanes_[port].push_back(std::make_unique<Lane>((std::string(kPortNames[port]) + std::to_string(index)).c_str()));
+      ports_[port].lanes.push_back(
+          std::make_unique<Lane>((std::string(kPortNames[port]) + std::to_string(index)).c_str()));
     }
   }
   timing_.clock = &clock_;
@@ -20,8 +23,9 @@ AxiMaster::AxiMaster(const sc_core::sc_module_name& name, Clock clock, const Sha
 AxiMaster::~AxiMaster() { payload_.clear_extension(&timing_); }
 
 void AxiMaster::set_limits(int counter, int reads, int writes) {
-  for (auto& lanes : lanes_) {
-    for (auto& lane : lanes) lane->pending[counter] = {PendingLimit(reads), PendingLimit(writes)};
+  limits_[counter] = {reads, writes};
+  for (Stripes& port : ports_) {
+    for (auto& lane : port.lanes) lane->pending[counter] = {PendingLimit(reads), PendingLimit(writes)};
   }
 }
 

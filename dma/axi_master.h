@@ -27,20 +27,19 @@ class AxiMaster : public sc_core::sc_module {
   AxiMaster(const sc_core::sc_module_name& name, Clock clock, const Shape& shape);
   ~AxiMaster() override;
 
-  tlm::tlm_initiator_socket<>& socket(Port port, int index) { return lanes_[static_cast<int>(port)][index]->socket; }
+  tlm::tlm_initiator_socket<>& socket(Port port, int index) { return ports_[port].lanes[index]->socket; }
 
   /// The limits hold for each socket.
   void set_limits(int counter, int reads, int writes);
+  using Limits = std::array<std::array<int, 2>, kCounters>;
+  const Limits& limits() const { return limits_; }
 
   /// If set, it is told of each burst.
   std::function<void(const BurstEvent&)> on_burst;
 
   /// Offers a burst at `time`, which may lie ahead of the kernel's.
-  BurstTimes send(const Route& route, Address address, int beats, bool write, Cycle time) {
-    const auto port = static_cast<size_t>(route.port);
-    // Folding the upper address bits in keeps a regular stride from landing on one socket.
-    const Address stripe = address >> std::countr_zero(static_cast<unsigned>(shape_.stripe_bytes[port]));
-    Lane& lane = *lanes_[port][(stripe ^ stripe >> 2 ^ stripe >> 4) & (shape_.sockets[port] - 1)];
+  [[gnu::always_inline]] BurstTimes send(const Route& route, Address address, int beats, bool write, Cycle time) {
+    Lane& lane = ports_[route.port].lane_of(address);
     PendingLimit& pending = lane.pending[route.counter][write];
 
     timing_.write = write;
@@ -70,9 +69,23 @@ class AxiMaster : public sc_core::sc_module {
     std::array<std::array<PendingLimit, 2>, kCounters> pending;  ///< Reads, writes.
   };
 
+  struct Stripes {
+    std::vector<std::unique_ptr<Lane>> lanes;
+    int shift = 0;
+    unsigned mask = 0;
+
+    Lane& lane_of(Address address) const {
+      if (mask == 0) return *lanes.front();
+      // Folding the upper address bits in keeps a regular stride from landing on one socket.
+      const Address stripe = address >> shift;
+      return *lanes[(stripe ^ stripe >> 2 ^ stripe >> 4) & mask];
+    }
+  };
+
   Clock clock_;
   Shape shape_;
-  std::array<std::vector<std::unique_ptr<Lane>>, 2> lanes_;
+  Limits limits_{};
+  EnumArray<Port, Stripes, kPortNames.size()> ports_;
   BurstTiming timing_;
   tlm::tlm_generic_payload payload_;
 };

@@ -16,6 +16,7 @@ struct ChannelSettings {
   /// A channel lets the others catch up after this many bursts, or when it is this many cycles ahead of them.
   int bursts_per_event;
   int cycles_per_event;
+  Cycle origin = 0;  ///< A channel's times count from this one of its process.
 };
 
 /// One stream of bursts. Call `co_await channel.turn(route, time)` before each read or write.
@@ -28,36 +29,43 @@ class Channel {
   int beats(const Run& burst) const { return burst.beats(settings_.beat_bytes); }
   /// When it can offer its next burst.
   Cycle time() const { return time_; }
+  /// What it sends next does not depend on what it has sent.
+  void begin_stream() { stream_length_ = batch_ = 0; }
 
-  [[nodiscard]] Process::Pause turn(const Route& route, Cycle earliest) {
-    time_ = std::max({time_, earliest, process_.now()});
+  [[nodiscard, gnu::always_inline]] Process::Pause turn(const Route& route, Cycle earliest) {
+    const Cycle now = process_.now() - settings_.origin;
+    time_ = std::max({time_, earliest, now});
     // Only long streams to SRAM are batched. Elsewhere bursts are few, and a change of order can cost a whole latency.
     if (route.port == Port::sram && stream_length_ >= settings_.bursts_per_event &&
-        ++batch_ < settings_.bursts_per_event && time_ <= process_.now() + settings_.cycles_per_event) {
+        ++batch_ < settings_.bursts_per_event && time_ <= now + settings_.cycles_per_event) {
       return {process_, true};
     }
     batch_ = 0;
-    return process_.until(time_);
+    return process_.until(settings_.origin + time_);
   }
 
   /// Returns when the last beat has come.
-  Cycle read(const Route& route, const Run& burst, Cost& cost) {
+  [[gnu::always_inline]] Cycle read(const Route& route, const Run& burst, Cost& cost) {
     const BurstTimes times = send(route, burst, false, cost.traffic[route.port].read);
     time_ = times.accepted + 1;
     return times.done;
   }
 
   /// Returns when the response has come. The data has left by time().
-  Cycle write(const Route& route, const Run& burst, Cost& cost) {
+  [[gnu::always_inline]] Cycle write(const Route& route, const Run& burst, Cost& cost) {
     const BurstTimes times = send(route, burst, true, cost.traffic[route.port].write);
-    time_ = times.accepted + ceil_div(beats(burst), settings_.write_beats_per_cycle);
+    time_ =
+        times.accepted +
+        (settings_.write_beats_per_cycle == 1 ? beats(burst) : ceil_div(beats(burst), settings_.write_beats_per_cycle));
     return times.done;
   }
 
  private:
-  BurstTimes send(const Route& route, const Run& burst, bool write, Flow& flow) {
+  [[gnu::always_inline]] BurstTimes send(const Route& route, const Run& burst, bool write, Flow& flow) {
     const int count = beats(burst);
-    const BurstTimes times = bus_.send(route, burst.address, count, write, time_);
+    BurstTimes times = bus_.send(route, burst.address, count, write, settings_.origin + time_);
+    times.accepted -= settings_.origin;
+    times.done -= settings_.origin;
     flow.beats += count;
     flow.cache_hits += times.cache_hits;
     flow.cache_misses += times.cache_misses;

@@ -7,6 +7,25 @@
 
 namespace npuemu {
 
+/// Cuts an amount into so many whole steps, each ending at its exact place rounded down.
+class EvenSteps {
+ public:
+  EvenSteps(uint64_t amount, uint64_t steps) : steps_(steps), whole_(amount / steps), rest_(amount % steps) {}
+
+  uint64_t next() {
+    owed_ += rest_;
+    const bool is_longer = owed_ >= steps_;
+    owed_ -= is_longer ? steps_ : 0;
+    return whole_ + (is_longer ? 1 : 0);
+  }
+
+ private:
+  uint64_t steps_;
+  uint64_t whole_;
+  uint64_t rest_;
+  uint64_t owed_ = 0;
+};
+
 /// The bus side of a Neural-ART stream engine. An epoch is timed in equal slices, and the engine moves the same share
 /// of its bytes for each: a reader up to one slice ahead of the datapath, a writer up to one behind.
 class StreamEngine {
@@ -40,15 +59,28 @@ class StreamEngine {
   Task run();
 
   Run next_run();
+  Run next_burst();
+  /// Sends `burst_` and those that follow it in this slice, until the channel must wait for its turn.
+  Process::Pause send_bursts();
 
   Channel channel_;
   Job job_;
   Mailbox<Cycle> to_datapath_;
   Mailbox<Cycle> from_datapath_;
   BurstCounts bursts_{};
+  int64_t total_bytes_ = 0;
+  int64_t moved_bytes_ = 0;  ///< With those of `burst_`.
+  int64_t due_bytes_ = 0;    ///< By the end of this slice.
+  Cycle ready_ = 0;          ///< When the slice may begin.
+  Cycle done_ = 0;
+  Run burst_;  ///< The next to be sent; empty at the end of a slice.
+  Run left_;   ///< Of the current run.
+
+  // The next run.
   int64_t frame_ = 0;
   int64_t line_ = 0;
   int64_t run_ = 0;
+  uint32_t run_address_ = 0;
 };
 
 }  // namespace npuemu

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "memory/port_settings.h"
-#include "traces/cost.h"
+#include "simulation/state_visitor.h"
 
 namespace npuemu {
 
@@ -21,16 +20,13 @@ class AddressGate {
   /// When a burst that is offered at `time` gets through.
   Cycle pass(Cycle time, int beats) {
     if (period_ == 0) return time;
-    if (time - latest_ * period_ >= period_) latest_ = time / period_;
-    for (uint64_t number = latest_;; time = ++number * period_) {
-      Period& period = recent_[number % recent_.size()];
-      if (period.number < number) period = {number, 0};
-      if (time - number * period_ < open_ && period.number == number && period.beats < cap_) {
-        period.beats += beats;
-        return time;
-      }
-    }
+    Period& latest = recent_[latest_ % recent_.size()];
+    if (time - latest_start_ >= open_ || latest.number != latest_ || latest.beats >= cap_) return hold(time, beats);
+    latest.beats += beats;
+    return time;
   }
+
+  void visit_state(StateVisitor& state);
 
  private:
   struct Period {
@@ -38,10 +34,15 @@ class AddressGate {
     uint64_t beats = 0;
   };
 
+  /// For a burst that may not get through in the period of the last.
+  Cycle hold(Cycle time, int beats);
+
   Cycle open_;
   Cycle period_;
   uint64_t cap_;
-  uint64_t latest_ = 0;  ///< The period of the last offer, which mostly saves a division.
+  Cycle start_ = 0;      ///< Of the first period.
+  uint64_t latest_ = 0;  ///< The period of the last offer.
+  Cycle latest_start_ = 0;
   /// Reads and writes queue apart, so their bursts do not come in the order of time.
   std::array<Period, 16> recent_{};
 };

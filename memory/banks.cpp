@@ -27,10 +27,11 @@ void Router::attach(Address base, uint64_t size, BurstInitiator::base_target_soc
 }
 
 void Router::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  size_t& latest = latest_[(payload.get_address() >> 16) % latest_.size()];
   for (size_t tried = 0; tried < windows_.size(); ++tried) {
-    const Window& window = windows_[latest_];
+    const Window& window = windows_[latest];
     if (payload.get_address() - window.base < window.size) return window.socket->send(payload, delay);
-    if (++latest_ == windows_.size()) latest_ = 0;
+    if (++latest == windows_.size()) latest = 0;
   }
   payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }

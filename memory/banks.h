@@ -31,6 +31,7 @@ class Bank : public TimedMemory {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override { timer_.visit_state(state); }
 
   BankTimer timer_;
 };
@@ -44,6 +45,7 @@ class SharedPort : public BlockingTarget {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override { state.times(free_at_); }
 
   std::array<Cycle, 2> free_at_{};  ///< Read, write.
 };
@@ -59,6 +61,7 @@ class Router : public BlockingTarget {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& /*state*/) override {}
 
   struct Window {
     Address base;
@@ -67,7 +70,8 @@ class Router : public BlockingTarget {
   };
 
   std::vector<Window> windows_;
-  size_t latest_ = 0;
+  /// For each 64 KiB of addresses, modulo their number: the window that was found last.
+  std::array<size_t, 64> latest_{};
 };
 
 /// Leads one AXI interface of an NPU to the banks that all of them share. It carries a beat a cycle in each direction,
@@ -81,6 +85,7 @@ class BankLink : public BlockingTarget {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override { state.times(free_at_); }
 
   struct Window {
     Address base;

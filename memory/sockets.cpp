@@ -5,9 +5,7 @@
 
 namespace npuemu {
 
-void BurstInitiator::end_of_elaboration() {
-  if (dynamic_cast<BlockingTarget*>(get_interface(0)) != nullptr) own_target_ = get_interface(0);
-}
+void BurstInitiator::end_of_elaboration() { own_target_ = dynamic_cast<BlockingTarget*>(get_interface(0)); }
 
 // A read's data is dropped, and a write puts back what is there. No time passes between, so the memory never changes.
 void BurstInitiator::send_to_memory(tlm::tlm_generic_payload& payload) {

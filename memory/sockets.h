@@ -4,6 +4,7 @@
 #include <tlm>
 
 #include "simulation/clock.h"
+#include "simulation/state_visitor.h"
 
 namespace npuemu {
 
@@ -25,9 +26,12 @@ struct BurstTiming : tlm::tlm_extension<BurstTiming> {
 };
 
 /// A TLM-2.0 target that only has blocking transport. Any number of initiators may be bound to it.
-class BlockingTarget : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
+class BlockingTarget : public sc_core::sc_module, public tlm::tlm_fw_transport_if<>, public StatefulPart {
  public:
   tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 0> target{"target"};
+
+  // Said again, so that a call need not go through the virtual base.
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override = 0;
 
  protected:
   explicit BlockingTarget(const sc_core::sc_module_name& name) : sc_module(name) { target.bind(*this); }
@@ -71,7 +75,7 @@ class BurstInitiator : public BlockingInitiator {
   void end_of_elaboration() override;
   void send_to_memory(tlm::tlm_generic_payload& payload);
 
-  tlm::tlm_blocking_transport_if<>* own_target_ = nullptr;
+  BlockingTarget* own_target_ = nullptr;
   std::array<Cycle, 2> free_at_{};  ///< Read data, write data: a beat a cycle.
 };
 

@@ -19,8 +19,18 @@ TimingAdapter::TimingAdapter(const sc_core::sc_module_name& name, const PortSett
 
 void TimingAdapter::configure(const PortSettings& settings) {
   settings_ = settings;
+  ++times_configured_;
   gate_ = AddressGate(settings);
   directions_ = {{{PendingLimit(settings.max_reads)}, {PendingLimit(settings.max_writes)}}};
+}
+
+void TimingAdapter::visit_state(StateVisitor& state) {
+  state.setting(times_configured_);
+  gate_.visit_state(state);
+  for (Direction& direction : directions_) {
+    direction.pending.visit_state(state);
+    state.time(direction.address_free_at);
+  }
 }
 
 void TimingAdapter::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {

@@ -17,6 +17,7 @@ class Memory : public BlockingTarget {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override { state.times(free_at_); }
 
   std::array<Cycle, 2> free_at_{};  ///< Read data, write data.
 };
@@ -33,6 +34,7 @@ class TimingAdapter : public BlockingTarget {
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& state) override;
 
   struct Direction {
     PendingLimit pending;
@@ -40,6 +42,7 @@ class TimingAdapter : public BlockingTarget {
   };
 
   PortSettings settings_;
+  uint64_t times_configured_ = 0;
   AddressGate gate_;
   std::array<Direction, 2> directions_;  ///< Read, write.
 };

@@ -1,1 +1,1 @@
-npuemu_library(simulation SOURCES clock.cpp process.cpp PUBLIC npuemu_support PkgConfig::SYSTEMC)
+npuemu_library(simulation SOURCES agenda.cpp clock.cpp process.cpp shared_state.cpp PUBLIC npuemu_support PkgConfig::SYSTEMC)

@@ -3,25 +3,18 @@
 #include <sysc/kernel/sc_time.h>
 
 #include <cstdint>
-#include <map>
 #include <memory>
 
 #include "traces/cost.h"
 
 namespace npuemu {
 
-class Process;
+class Agenda;
 
 /// Converts between SystemC time and the cycles of one clock domain. It causes no events. The period is a fraction of
 /// the kernel's ticks, so no error adds up: each cycle starts within the tick that holds its exact time.
 class Clock {
  public:
-  /// The kernel cannot order cycles that fall within one tick, so such a clock's processes take their turns from this.
-  struct Agenda {
-    std::multimap<Cycle, Process*> due;
-    Cycle reached = 0;
-  };
-
   explicit Clock(uint64_t hertz);
 
   /// From time 0 to the start of a cycle.
@@ -31,12 +24,12 @@ class Clock {
   Cycle cycles(const sc_core::sc_time& time) const {
     return cycles_ == 1 ? (time.value() + ticks_ - 1) / ticks_ : (Wide{time.value()} * cycles_ + ticks_ - 1) / ticks_;
   }
-  /// The kernel's time.
+  /// The kernel's time, or that of the processes if they are ahead of it.
   Cycle now() const;
   /// SystemC counts ticks in 64 bits. Picoseconds last for 213 days.
   Cycle last_cycle() const { return last_cycle_; }
-  /// Null unless a cycle is shorter than a tick. Copies of a clock share it.
-  Agenda* agenda() const { return agenda_.get(); }
+  /// Copies of a clock share it.
+  Agenda& agenda() const { return *agenda_; }
 
  private:
   using Wide = unsigned __int128;

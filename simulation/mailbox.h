@@ -22,11 +22,7 @@ class Mailbox {
     return items_.empty() ? filled_.wait(process) : Process::Pause{process, true};
   }
   Item& front() { return items_.front(); }
-  Item take() {
-    const Item item = items_.front();
-    items_.pop();
-    return item;
-  }
+  Item take() { return items_.take(); }
 
   /// `co_await mailbox.pop(process)` waits for the oldest item and takes it.
   [[nodiscard]] auto pop(Process& process) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <utility>
 
+#include "simulation/agenda.h"
 #include "simulation/clock.h"
 #include "simulation/host.h"
 #include "simulation/task.h"
@@ -20,8 +21,8 @@ struct Domain {
   SimulationHost& host;
 };
 
-/// Runs a coroutine from an SC_METHOD. It may work out times that lie ahead of the kernel's, and need only let the
-/// kernel catch up before it uses something that other processes use too.
+/// Runs a coroutine from an SC_METHOD. It may work out times that lie ahead of its own, and need only let the others
+/// catch up before it uses something that they use too.
 class Process : public sc_core::sc_module {
  public:
   /// Suspends the coroutine until something calls wake().
@@ -34,27 +35,35 @@ class Process : public sc_core::sc_module {
     void await_resume() const {}
   };
 
-  Process(const sc_core::sc_module_name& name, const Domain& domain);
-  ~Process() override { leave_agenda(); }
+  enum class Pace : uint8_t {
+    in_step,  ///< The kernel's time is that of each turn.
+    ahead,    ///< It touches nothing of SystemC, so the kernel may lag behind it.
+  };
+
+  Process(const sc_core::sc_module_name& name, const Domain& domain, Pace pace = Pace::in_step);
+  ~Process() override { agenda_.remove(*this); }
 
   /// Abandons what it was running, if anything.
   void start(Task task);
   void stop() { start({}); }
-  void wake() { agenda() ? join_agenda(0) : event_.notify(sc_core::SC_ZERO_TIME); }
+  void wake() { agenda_.add_next_round(*this); }
 
-  /// Saves a delta cycle, but only another process may call it.
-  void wake_at_once() { agenda() ? join_agenda(0) : event_.notify(); }
+  /// Saves a delta cycle, but only another process of the same clock may call it.
+  void wake_at_once() { agenda_.add_ready(*this); }
 
-  /// The kernel's time when the coroutine was last resumed.
+  /// When the coroutine was last resumed.
   Cycle now() const { return now_; }
 
-  [[nodiscard]] Pause until(Cycle time) {
+  [[nodiscard, gnu::always_inline]] Pause until(Cycle time) {
     if (time <= now_) return {*this, true};
-    if (time > domain_.clock.last_cycle())
-      fail(Status::limit_reached, "simulated time has passed its limit, which in picoseconds is 213 days");
-    agenda() ? join_agenda(time) : event_.notify(sc_core::sc_time::from_value(domain_.clock.ticks(time) - now_ticks_));
+    if (time > domain_.clock.last_cycle()) fail_at_end_of_time();
+    agenda_.add_timed(*this, time);
     return {*this};
   }
+
+  /// For a stretch of a process that is otherwise in step. End it with `co_await process.fall_in_step()`.
+  void run_ahead() { may_run_ahead_ = true; }
+  [[nodiscard]] Pause fall_in_step();
 
   /// Lets a delta cycle pass, in which a pause of the kernel takes effect.
   [[nodiscard]] Pause yield() {
@@ -67,24 +76,29 @@ class Process : public sc_core::sc_module {
     return {*this};
   }
 
- private:
-  void resume();
+  /// The state of all memories, if nothing will happen that this process does not cause; otherwise null.
+  SharedState* undisturbed_state() const { return agenda_.empty() ? domain_.host.undisturbed_state() : nullptr; }
 
-  Clock::Agenda* agenda() const { return domain_.clock.agenda(); }
-  /// Asks for a turn at that time, or now if it has passed.
-  void join_agenda(Cycle time);
-  void leave_agenda();
-  /// Has the kernel resume the process whose turn comes first.
-  void call_next() const;
-  /// False if it is another's turn.
-  bool take_turn();
+ private:
+  friend class Agenda;
+
+  void run_agenda() { agenda_.run(*this); }
+  void resume(Cycle now) {
+    now_ = now;
+    if (resume_point_) std::exchange(resume_point_, nullptr).resume();
+    if (!resume_point_) report_failure();
+  }
+  void report_failure();
+  [[noreturn]] static void fail_at_end_of_time();
 
   Domain domain_;
-  sc_core::sc_event event_;
-  Task task_;
+  Agenda& agenda_;
+  Pace pace_;
+  bool may_run_ahead_ = false;
   std::coroutine_handle<> resume_point_;
   Cycle now_ = 0;
-  uint64_t now_ticks_ = 0;
+  sc_core::sc_event event_;
+  Task task_;
 };
 
 /// Lets one process wait until another has changed something: `while (!done) co_await signal.wait(process);`

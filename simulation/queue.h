@@ -11,12 +11,18 @@ template <typename Item>
 class Queue {
  public:
   bool empty() const { return taken_ == added_; }
+  size_t size() const { return added_ - taken_; }
   Item& front() { return ring_[taken_ & mask_]; }
   void pop() { ++taken_; }
+  Item take() { return ring_[taken_++ & mask_]; }
 
   void push(const Item& item) {
     if (added_ - taken_ > mask_) grow();
     ring_[added_++ & mask_] = item;
+  }
+  void push_front(const Item& item) {
+    if (added_ - taken_ > mask_) grow();
+    ring_[--taken_ & mask_] = item;
   }
 
  private:

@@ -38,7 +38,7 @@ Chip::Chip(Platform platform, ChipObserver& observer, const ChipHost* host) : pa
   const auto scope = parts.enter();
   parts.clock = std::make_unique<Clock>(parts.platform.clock_hz);
   parts.block = parts.platform.family->build(
-      {parts.platform, {*parts.clock, *parts.context}, parts.memory, observer, SimulationContext::pause});
+      {parts.platform, {*parts.clock, *parts.context}, parts.memory, observer, [&parts] { parts.context->pause(); }});
   parts.context->elaborate();
 }
 
@@ -149,6 +149,16 @@ void Chip::idle_until(Cycle time) {
   if (time <= start) return;
   parts_->block->hold_until(time);
   pass(time - start);
+}
+
+void Chip::begin_inference() {
+  SharedState* state = parts_->context->shared_state();
+  if (state != nullptr && !is_running()) state->begin_inference(now());
+}
+
+uint64_t Chip::reused_timings() const {
+  const SharedState* state = parts_->context->shared_state();
+  return state != nullptr ? state->reuses : 0;
 }
 
 bool Chip::run_until(const std::function<bool()>& done) {

@@ -71,6 +71,11 @@ class Chip {
   /// Until `done`, or until nothing is left to happen; returns which. Throws the NPU's fault.
   bool run_until(const std::function<bool()>& done);
 
+  /// After a long inference, what is periodic in the memories starts again, so that the next can reuse its timing.
+  void begin_inference();
+  /// How many jobs or epochs have taken the timing of an earlier one. None does while the observer wants bursts.
+  uint64_t reused_timings() const;
+
   /// Once a stop is requested, letting time pass fails with Status::cancelled.
   void cancel_on(std::stop_token cancellation);
   void fail_if_cancelled() const;

@@ -8,6 +8,7 @@
 #include <stop_token>
 
 #include "simulation/host.h"
+#include "simulation/shared_state.h"
 #include "support/forks.h"
 #include "traces/cost.h"
 
@@ -17,8 +18,6 @@ class sc_time;
 }  // namespace sc_core
 
 namespace npuemu {
-
-class Clock;
 
 /// A SystemC simulation of its own. The kernel keeps its current context in a global, so every use of a module,
 /// from its construction to its destruction, must be within a Scope.
@@ -30,6 +29,9 @@ class SimulationContext : public SimulationHost {
     explicit Scope(const SimulationContext& context);
     Scope(const Scope&) = delete;
     ~Scope();
+
+    /// Lets other threads have the kernel for a while.
+    void step_out(const std::function<void()>& work);
 
    private:
     std::unique_lock<BriefMutex> lock_;
@@ -55,13 +57,24 @@ class SimulationContext : public SimulationHost {
   void fail_if_cancelled() const;
 
   /// From within the simulation.
-  static void pause();
+  void pause();
+
+  /// Once it is elaborated. Null if bursts reach a memory that is not one of ours.
+  SharedState* shared_state() { return shared_state_ ? &*shared_state_ : nullptr; }
 
  private:
   void run_aside(std::function<void()> work, Process& process) override;
   void report(std::exception_ptr exception) override;
+  void run_ahead(const Clock& clock, const std::function<void(Cycle horizon)>& turns) override;
+  SharedState* undisturbed_state() override;
 
   sc_core::sc_simcontext* context_ = nullptr;
+  std::optional<SharedState> shared_state_;
+  // Of the slice of simulation under way.
+  Scope* scope_ = nullptr;
+  const sc_core::sc_time* end_ = nullptr;
+  bool is_pausing_ = false;
+
   std::function<void()> work_;
   Process* waiting_for_work_ = nullptr;
   std::exception_ptr exception_;

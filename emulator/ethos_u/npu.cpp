@@ -7,6 +7,8 @@ namespace {
 
 /// Commands whose arithmetic is done in one go, between two slices of simulation.
 constexpr size_t kCommandsAhead = 32;
+/// A longer job is timed anew each time, since all its commands would have to be held.
+constexpr size_t kMostCommandsReused = 1 << 15;
 
 AxiMaster::Shape axi_shape(const Npu::Settings& settings) {
   const TimingParameters& timing = settings.timing;
@@ -24,6 +26,25 @@ bool is_control(const Executed& command, Opcode opcode) {
 
 bool ends_job(const Executed& command) {
   return std::holds_alternative<Fault>(command.what) || is_control(command, Opcode::stop);
+}
+
+/// Whether it shows how far the job has come, to software or to the PMU.
+bool shows_progress(const Executed& command) {
+  return is_control(command, Opcode::irq) || is_control(command, Opcode::pmu_mask);
+}
+
+bool has_cost(const Executed& command) {
+  return std::holds_alternative<ExecutedOperation>(command.what) ||
+         std::holds_alternative<ExecutedTransfer>(command.what);
+}
+
+Cost shifted(Cost cost, Cycle shift) {
+  cost.start += shift;
+  cost.end += shift;
+  for (Activity& activity : cost.engines) {
+    if (activity.end != activity.start) activity = {activity.start + shift, activity.end + shift, activity.busy};
+  }
+  return cost;
 }
 
 }  // namespace
@@ -105,16 +126,53 @@ void Npu::begin_job() {
     job_.regions[n] = {registers_.region_base(n), registers_.region_attribute(n).port};
   }
   arithmetic_ = Arithmetic::not_begun;
-  if (!settings_.timed) return;
+  job_start_ = settings_.timed ? command_processor_.now() : 0;
+  engines_.stop();
+  scheduler_.reset();
+  memo_.abandon();
+  timing_ = {};
+}
 
-  if (!scheduler_) {
-    scheduler_ =
-        std::make_unique<Scheduler>(command_processor_, engines_, Hardware{settings_.config, settings_.timing, axi_},
-                                    [this](const Executed& command, const Cost& cost) { retire(command, cost); });
+Hardware Npu::route_job() {
+  Hardware hardware{settings_.config, settings_.timing, axi_, job_start_};
+  for (int n = 0; n < reg::kRegions; ++n) {
+    hardware.regions[n] = route(registers_.region_base(n), registers_.region_attribute(n));
   }
-  std::array<RegionRoute, reg::kRegions> routes;
-  for (int n = 0; n < reg::kRegions; ++n) routes[n] = route(registers_.region_base(n), registers_.region_attribute(n));
-  scheduler_->begin_job(route(registers_.queue_base(), registers_.queue_attribute()), registers_.queue_size(), routes);
+  hardware.queue = route(registers_.queue_base(), registers_.queue_attribute());
+  hardware.queue_size = registers_.queue_size();
+  return hardware;
+}
+
+// Only the arithmetic tells whether a job is like an earlier one, so all of it goes first if nobody can look meanwhile.
+// If it is, its time passes at once, and only its STOP is left.
+Task Npu::begin_timing() {
+  const Hardware hardware = route_job();
+  const auto is_unwatched = [&] {
+    return !axi_.on_burst && !registers_.pmu().may_interrupt() && command_processor_.undisturbed_state() != nullptr;
+  };
+  const auto can_go_on = [&] {
+    return executed_.empty() || !(ends_job(executed_.back()) || is_control(executed_.back(), Opcode::irq));
+  };
+  while (is_unwatched() && can_go_on() && executed_.size() < kMostCommandsReused) {
+    co_await command_processor_.aside([this] { execute_ahead(); });
+  }
+  const bool is_whole =
+      is_unwatched() && is_control(executed_.back(), Opcode::stop) && std::ranges::none_of(executed_, shows_progress);
+  const JobTiming* known = is_whole ? memo_.find(command_processor_, key_of_job(hardware, executed_)) : nullptr;
+  if (known == nullptr) {
+    const auto settled = [this](const Executed& command, const Cost& cost) {
+      if (memo_.is_listening()) timing_.costs.push_back(cost);
+      retire(command, cost);
+    };
+    scheduler_ = std::make_unique<Scheduler>(command_processor_, engines_, hardware, settled);
+    co_return;
+  }
+  co_await command_processor_.until(job_start_ + known->rest.end);
+  memo_.reuse(command_processor_);
+  timing_.rest = known->rest;
+  for (auto cost = known->costs.begin(); executed_.size() > 1; executed_.pop_front()) {
+    if (has_cost(executed_.front())) retire(executed_.front(), *cost++);
+  }
 }
 
 void Npu::begin_arithmetic() {
@@ -144,10 +202,10 @@ void Npu::execute_ahead() {
   if (arithmetic_ == Arithmetic::interrupted) {
     for (Inspector* inspector : inspectors_) inspector->job_resumes();
   }
-  if (!executed_.empty()) return;
+  if (!executed_.empty() && ends_job(executed_.back())) return;
   // Software may look at memory when it is interrupted, so nothing runs ahead of an IRQ. A CPU beside the NPU may
   // do so at any time, so then each command waits until it is issued.
-  const size_t most = memory_.pending_writes != nullptr ? 1 : kCommandsAhead;
+  const size_t most = executed_.size() + (memory_.pending_writes != nullptr ? 1 : kCommandsAhead);
   do {
     executed_.push_back(sequencer_.next());
   } while (executed_.size() < most && !ends_job(executed_.back()) && !is_control(executed_.back(), Opcode::irq));
@@ -156,9 +214,16 @@ void Npu::execute_ahead() {
 
 Task Npu::run_job() {
   begin_job();
+  if (settings_.timed) co_await begin_timing();
   uint32_t status = 0;
-  while (status == 0) {
-    if (executed_.empty()) co_await command_processor_.aside([this] { execute_ahead(); });
+  for (size_t until_pause = 0; status == 0; --until_pause) {
+    // The pauses, in which a run can be cancelled, do not depend on how far ahead the arithmetic is.
+    if (until_pause == 0) {
+      co_await command_processor_.aside([this] {
+        if (executed_.empty()) execute_ahead();
+      });
+      until_pause = std::min(executed_.size(), kCommandsAhead);
+    }
     const Executed command = std::move(executed_.front());
     executed_.pop_front();
     if (scheduler_) {
@@ -166,7 +231,11 @@ Task Npu::run_job() {
     } else {
       retire(command, {});
     }
-    if (scheduler_ && ends_job(command)) co_await scheduler_->end_job();
+    if (scheduler_ && ends_job(command)) {
+      co_await scheduler_->end_job();
+      timing_.rest = scheduler_->rest();
+      memo_.remember(command_processor_, {std::move(timing_.costs), timing_.rest});
+    }
 
     registers_.set_queue_read(command.end_offset);
     if (const auto* fault = std::get_if<Fault>(&command.what)) {
@@ -187,7 +256,7 @@ Task Npu::run_job() {
     }
   }
 
-  const Cost rest = scheduler_ ? scheduler_->rest() : Cost{};
+  const Cost rest = shifted(timing_.rest, job_start_);
   registers_.pmu().count(rest);
   if (observer_ != nullptr) observer_->job_done(rest);
   registers_.set_result_flag(sequencer_.result_flag());
@@ -195,10 +264,11 @@ Task Npu::run_job() {
   if (on_interrupt) on_interrupt();
 }
 
-void Npu::retire(const Executed& command, const Cost& cost) {
+void Npu::retire(const Executed& command, const Cost& cost_in_job) {
+  if (!has_cost(command)) return;
+  const Cost cost = shifted(cost_in_job, job_start_);
   registers_.pmu().count(cost);
-  const bool writes = !std::holds_alternative<Control>(command.what) && !std::holds_alternative<Fault>(command.what);
-  if (writes && memory_.pending_writes != nullptr) memory_.pending_writes->end_oldest();
+  if (memory_.pending_writes != nullptr) memory_.pending_writes->end_oldest();
   if (observer_ == nullptr) return;
   if (const auto* operation = std::get_if<ExecutedOperation>(&command.what)) {
     observer_->operation_done(operation->operation, cost);

@@ -9,6 +9,7 @@
 #include "emulator/ethos_u/observer.h"
 #include "emulator/ethos_u/register_file.h"
 #include "emulator/ethos_u/sequencer.h"
+#include "emulator/ethos_u/timing/job_timing.h"
 #include "emulator/ethos_u/timing/scheduler.h"
 
 namespace npuemu::ethos_u {
@@ -43,12 +44,14 @@ class Npu : public BlockingTarget {
   void reset();
   RegionRoute route(Address base, const RegisterFile::Attribute& attribute);
   void begin_job();
+  Hardware route_job();
+  Task begin_timing();
   Task run_job();
   void begin_arithmetic();
   void execute_ahead();
   void inspect(const Executed& command);
   uint32_t status_of(const Fault& fault) const;
-  void retire(const Executed& command, const Cost& cost);
+  void retire(const Executed& command, const Cost& cost_in_job);
 
   Clock clock_;
   Settings settings_;
@@ -57,6 +60,7 @@ class Npu : public BlockingTarget {
   std::vector<Inspector*> inspectors_;
   RegisterFile registers_;
   JobSetup job_;
+  Cycle job_start_ = 0;
   enum class Arithmetic : uint8_t { not_begun, under_way, interrupted };
   Arithmetic arithmetic_ = Arithmetic::not_begun;
   Sequencer sequencer_;
@@ -64,7 +68,9 @@ class Npu : public BlockingTarget {
   std::optional<Error> fault_;
   Address faulty_base_ = 0;
   AxiMaster axi_;
-  std::unique_ptr<Scheduler> scheduler_;  ///< Null in an untimed NPU.
+  std::unique_ptr<Scheduler> scheduler_;  ///< Null unless the job is being timed.
+  TimingMemo<JobTiming> memo_;
+  JobTiming timing_;
   // Last, so that the coroutines are destroyed before what they refer to.
   EngineProcesses engines_;
   Process command_processor_;

@@ -23,6 +23,7 @@ class Pmu {
   /// The PMU_MASK command.
   void set_stream_enable(bool enable) { stream_enable_ = enable; }
 
+  bool may_interrupt() const { return interrupt_enable_ != 0; }
   bool interrupt() const { return (overflow_ & interrupt_enable_) != 0; }
 
  private:

@@ -27,15 +27,6 @@ Cycle multiplier_cycles(const UnitWork& unit, const TimingParameters& parameters
   return unit.products / taps * slots * (unit.wide_features ? 2 : 1) / parameters.macs_per_unit;
 }
 
-struct Pace {
-  Cycle cycles = 0;
-  Cause cause = Cause::input;
-
-  void at_least(Cycle needed, Cause by) {
-    if (needed > cycles) *this = {needed, by};
-  }
-};
-
 Cycle link_cycles(int64_t beats, const TimingParameters& parameters) { return beats / parameters.link_beats_per_cycle; }
 
 /// The multipliers are named only where they are slower than every link, since more of them would not help elsewhere.
@@ -68,6 +59,21 @@ Cause cause_of_work(const Pace& pace, const decltype(Cost::cycles)& waits) {
   return static_cast<Cause>(std::ranges::max_element(waits) - waits.begin());
 }
 
+Route route_of(const StreamWork& stream, int counter) {
+  return {stream.pattern.base < kExternalMemory ? Port::sram : Port::ext, counter, kBurstBytes, stream.cacheable,
+          stream.allocates};
+}
+
+/// All that EpochTimer::stream reads.
+WorkKey key_of_epoch(const EpochWork& work, const Pace& pace) {
+  WorkKey key;
+  key.add(pace.cycles, pace.cause, work.streams.size());
+  for (const StreamWork& stream : work.streams) {
+    key.add(stream.engine, cause_of(stream), stream.cacheable, stream.allocates, stream.pattern);
+  }
+  return key;
+}
+
 }  // namespace
 
 Cycle unit_cycles(const UnitWork& unit, const TimingParameters& parameters) {
@@ -83,7 +89,8 @@ EpochTimer::EpochTimer(const Domain& domain, const TimingParameters& parameters)
   for (int number = 0; number < kStreng.count; ++number) {
     AxiMaster& bus = *buses_[bus_of(number)];
     bus.set_limits(number % kEnginesPerBus, parameters.pending_bursts, parameters.pending_bursts);
-    processes_.push_back(std::make_unique<Process>(("streng" + std::to_string(number)).c_str(), domain));
+    processes_.push_back(
+        std::make_unique<Process>(("streng" + std::to_string(number)).c_str(), domain, Process::Pace::ahead));
     const ChannelSettings settings{kBeatBytes, 1, 16, 16};
     engines_.push_back(std::make_unique<StreamEngine>(Channel(*processes_.back(), bus, settings)));
   }
@@ -95,19 +102,48 @@ void EpochTimer::stop() {
 
 Task EpochTimer::run(Process& process, const EpochWork& work, Cost& cost) {
   const Pace pace = pace_of(work, parameters_, cost);
+  const Cycle start = process.now();
+  const bool shows_bursts = std::ranges::any_of(buses_, [](const auto& bus) { return bus->on_burst != nullptr; });
+  memo_.abandon();
+  if (const Timing* known = shows_bursts ? nullptr : memo_.find(process, key_of_epoch(work, pace))) {
+    timing_ = *known;
+    co_await process.until(start + timing_.cost.share());
+    memo_.reuse(process);
+  } else {
+    co_await stream(process, work, pace);
+    memo_.remember(process, timing_);
+  }
+
+  for (size_t cause = 0; cause < cost.cycles.size(); ++cause) cost.cycles[cause] += timing_.cost.cycles[cause];
+  for (const Port port : {Port::sram, Port::ext}) {
+    cost.traffic[port].read += timing_.cost.traffic[port].read;
+    cost.traffic[port].write += timing_.cost.traffic[port].write;
+  }
+  for (const StreamWork& stream : work.streams) {
+    note_activity(cost.engines[track_of(stream)], start, start + timing_.streams[stream.engine].end);
+  }
+  for (const Engine unit : {Engine::mac, Engine::output_unit}) {
+    if (cost.engines[unit].busy != 0) note_activity(cost.engines[unit], start, start + timing_.datapath_end);
+  }
+}
+
+Task EpochTimer::stream(Process& process, const EpochWork& work, Pace pace) {
+  timing_ = {};
+  Cost& cost = timing_.cost;
   const Cycle slices = std::max<Cycle>(1, pace.cycles / parameters_.slice_cycles);
   const Cycle start = process.now();
   for (const StreamWork& stream : work.streams) {
-    const Route route{stream.pattern.base < kExternalMemory ? Port::sram : Port::ext, stream.engine % kEnginesPerBus,
-                      kBurstBytes, stream.cacheable, stream.allocates};
+    const Route route = route_of(stream, stream.engine % kEnginesPerBus);
     engines_[stream.engine]->start({stream.pattern, stream.writes, route, static_cast<int64_t>(slices), start, &cost});
   }
 
+  process.run_ahead();
   Cycle time = start;
   const auto pass_until = [&](Cycle until, Cause cause) {
     if (until > time) cost.cycles[cause] += until - std::exchange(time, until);
   };
   decltype(Cost::cycles) steady_waits{};
+  EvenSteps work_cycles(pace.cycles, slices);
   for (Cycle slice = 0; slice < slices + StreamEngine::kSlack; ++slice) {
     const bool draining = slice >= slices;
     Pace slowest;
@@ -115,20 +151,21 @@ Task EpochTimer::run(Process& process, const EpochWork& work, Cost& cost) {
       if (draining && !stream.writes) continue;
       const Cycle ready = co_await engines_[stream.engine]->to_datapath().pop(process);
       slowest.at_least(ready, cause_of(stream));
-      note_activity(cost.engines[track_of(stream)], start, ready);
+      timing_.streams[stream.engine].end = ready - start;
     }
     if (slice != 0 && !draining && slowest.cycles > time) steady_waits[slowest.cause] += slowest.cycles - time;
     pass_until(slowest.cycles, slowest.cause);
     if (draining) continue;
-    time += pace.cycles * (slice + 1) / slices - pace.cycles * slice / slices;
+    time += work_cycles.next();
     for (const StreamWork& stream : work.streams) engines_[stream.engine]->from_datapath().push(time);
   }
   cost.cycles[cause_of_work(pace, steady_waits)] += pace.cycles;
-  for (const Engine unit : {Engine::mac, Engine::output_unit}) {
-    if (cost.engines[unit].busy != 0) note_activity(cost.engines[unit], start, time);
-  }
+  timing_.datapath_end = time - start;
+  for (const StreamWork& stream : work.streams)
+    timing_.streams[stream.engine].bursts = engines_[stream.engine]->bursts();
   pass_until(time + parameters_.epoch_start_cycles, Cause::block_dependency);
   co_await process.until(time);
+  co_await process.fall_in_step();
 }
 
 }  // namespace npuemu::neural_art

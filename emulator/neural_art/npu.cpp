@@ -99,6 +99,7 @@ Task Npu::run_job(bool controller) {
   } catch (const Error& error) {
     fault_ = error;
   }
+  co_await sequencer_.fall_in_step();  // A failure may have left it ahead.
   if (!fault_) end_epoch();
   if (controller) {
     control_.set(kController, kEn.set(control_.read(kController), 0));
@@ -213,7 +214,7 @@ void Npu::observe_end(const EpochWork& work, Cycle cycles) {
     if (!stream.writes) signals.push_back({DebugCounters::kSourceValid + engine, beats - 1, 0, 0});
     uint32_t signal =
         (stream.writes ? DebugCounters::kWriteBursts : DebugCounters::kReadBursts) + EpochTimer::bus_of(stream.engine);
-    for (const uint64_t bursts : timer_.engine(stream.engine).bursts()) {
+    for (const uint64_t bursts : timer_.bursts(stream.engine)) {
       signals.push_back({std::exchange(signal, signal + 2), bursts, 0, bursts});
     }
   }

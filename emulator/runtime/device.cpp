@@ -249,6 +249,7 @@ void Device::begin() {
   state.unspent_cycles = 0;
   state.has_layer_to_charge = false;
   state.warm_up();
+  state.chip.begin_inference();
   if (state.checks) state.checks->inputs_filled();
   state.monitor.begin_inference();
   if (state.program.guest) state.noting_faults([&] { state.runner.value().begin_inference(); });
@@ -279,6 +280,8 @@ const Step* Device::advance() {
 const std::vector<LayerCost>& Device::costs() const { return monitor().costs(); }
 
 const std::vector<Finding>& Device::findings() const { return state_->findings; }
+
+uint64_t Device::reused_timings() const { return state_->chip.reused_timings(); }
 
 void Device::write(const Slice& slice, ByteView contents) {
   std::ranges::copy(contents, bytes(slice).begin());

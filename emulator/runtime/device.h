@@ -53,6 +53,9 @@ class Device {
   const std::vector<LayerCost>& costs() const;
   const std::vector<Finding>& findings() const;
 
+  /// See Chip::reused_timings.
+  uint64_t reused_timings() const;
+
   /// Fills memory as an application would.
   void write(const Slice& slice, ByteView bytes);
   /// Has a checked run treat these bytes as a further output.

@@ -163,6 +163,7 @@ void HostEthosU::start() {
   diagnostics().races = nullptr;
   if (ShadowMemory* shadow = diagnostics().shadow(); settings_.has_data_cache) apply_cache_calls(*shadow, windows_);
   note_use(hardware_->monitor);
+  hardware_->chip.begin_inference();
   hardware_->driver.start(job_, locations_);
 }
 

@@ -4,13 +4,6 @@
 
 namespace npuemu::ethos_u {
 
-void CommandReader::begin_job(const RegionRoute& queue, uint32_t size, Cost& cost) {
-  queue_ = queue;
-  size_ = size;
-  cost_ = &cost;
-  jump(0);
-}
-
 void CommandReader::jump(uint32_t offset) {
   parsed_ = requested_ = offset;
   buffer_.clear();
@@ -18,15 +11,16 @@ void CommandReader::jump(uint32_t offset) {
 
 Task CommandReader::parse_until(uint32_t offset, Cycle& time) {
   const TimingParameters& parameters = hardware_.parameters;
+  const RegionRoute& queue = hardware_.queue;
   const int burst_bytes = std::bit_floor(static_cast<unsigned>(
-      std::min({parameters.short_burst_bytes, parameters.command_buffer_bytes, queue_.route.burst_bytes})));
+      std::min({parameters.short_burst_bytes, parameters.command_buffer_bytes, queue.route.burst_bytes})));
   while (true) {
-    while (requested_ < size_) {
-      const Run burst = Run{queue_.base + requested_, size_ - requested_}.take_burst(burst_bytes);
+    while (requested_ < hardware_.queue_size) {
+      const Run burst = Run{queue.base + requested_, hardware_.queue_size - requested_}.take_burst(burst_bytes);
       if (requested_ + burst.bytes - parsed_ > parameters.command_buffer_bytes) break;
-      co_await channel_.turn(queue_.route, time);
+      co_await channel_.turn(queue.route, time);
       requested_ += burst.bytes;
-      buffer_.push_back({requested_, channel_.read(queue_.route, burst, *cost_)});
+      buffer_.push_back({requested_, channel_.read(queue.route, burst, cost_)});
     }
     if (parsed_ >= offset || buffer_.empty()) co_return;
     const uint32_t end = std::min(offset, buffer_.front().end);

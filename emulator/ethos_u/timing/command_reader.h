@@ -10,10 +10,9 @@ namespace npuemu::ethos_u {
 /// Fetches commands ahead of the parser, as far as its buffer allows.
 class CommandReader {
  public:
-  CommandReader(Process& process, const Hardware& hardware)
-      : hardware_(hardware), channel_(hardware.channel(process)) {}
+  CommandReader(Process& process, const Hardware& hardware, Cost& cost)
+      : hardware_(hardware), channel_(hardware.channel(process)), cost_(cost) {}
 
-  void begin_job(const RegionRoute& queue, uint32_t size, Cost& cost);
   /// Drops what was fetched ahead.
   void jump(uint32_t offset);
 
@@ -28,9 +27,7 @@ class CommandReader {
 
   const Hardware& hardware_;
   Channel channel_;
-  RegionRoute queue_;
-  uint32_t size_ = 0;
-  Cost* cost_ = nullptr;
+  Cost& cost_;
   uint32_t parsed_ = 0;
   uint32_t requested_ = 0;
   std::deque<Fetched> buffer_;

@@ -10,8 +10,6 @@ namespace npuemu::ethos_u {
 /// within each operation; what is left is the time between operations.
 class Ledger {
  public:
-  explicit Ledger(Cycle job_start) : settled_until_(job_start) {}
-
   /// For each finished operation in order. Until the next one starts, the time that it takes to drain is its own.
   void settle(KernelWork& work, Cycle next_start, const NpuConfig& npu);
 
@@ -24,7 +22,7 @@ class Ledger {
  private:
   void charge(Cost& cost, Cause cause, Cycle until);
 
-  Cycle settled_until_;
+  Cycle settled_until_ = 0;
   Cycle last_kernel_end_ = 0;
 };
 

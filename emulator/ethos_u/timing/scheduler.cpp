@@ -5,14 +5,14 @@
 namespace npuemu::ethos_u {
 
 EngineProcesses::EngineProcesses(const Domain& domain)
-    : input_dma("input_dma", domain),
-      weight_dma("weight_dma", domain),
-      scale_dma("scale_dma", domain),
-      mac("mac", domain),
-      output_unit("output_unit", domain),
-      output_dma("output_dma", domain),
-      copy_reader("copy_reader", domain),
-      copy_writer("copy_writer", domain) {}
+    : input_dma("input_dma", domain, Process::Pace::ahead),
+      weight_dma("weight_dma", domain, Process::Pace::ahead),
+      scale_dma("scale_dma", domain, Process::Pace::ahead),
+      mac("mac", domain, Process::Pace::ahead),
+      output_unit("output_unit", domain, Process::Pace::ahead),
+      output_dma("output_dma", domain, Process::Pace::ahead),
+      copy_reader("copy_reader", domain, Process::Pace::ahead),
+      copy_writer("copy_writer", domain, Process::Pace::ahead) {}
 
 void EngineProcesses::stop() {
   for (Process* process :
@@ -25,22 +25,14 @@ Scheduler::Scheduler(Process& process, EngineProcesses& engines, const Hardware&
     : process_(process),
       hardware_(hardware),
       retire_(std::move(retire)),
-      commands_(process, hardware_),
+      commands_(process, hardware_, rest_),
       copy_(engines.copy_reader, engines.copy_writer, hardware_, progress_),
       output_({engines.output_unit, engines.scale_dma, engines.output_dma}, hardware_, {&progress_, &blocks_written_}),
       compute_(engines.mac, engines.weight_dma, hardware_, output_),
       input_(engines.input_dma, hardware_, compute_, blocks_written_) {}
 
-void Scheduler::begin_job(const RegionRoute& queue, uint32_t queue_size,
-                          const std::array<RegionRoute, reg::kRegions>& regions) {
-  hardware_.regions = regions;
-  time_ = process_.now();
-  rest_ = {.start = time_};
-  ledger_ = Ledger(time_);
-  commands_.begin_job(queue, queue_size, rest_);
-}
-
 Task Scheduler::schedule(Executed command) {
+  process_.run_ahead();
   co_await commands_.parse_until(command.end_offset, time_);
   if (const auto* control = std::get_if<Control>(&command.what)) {
     if (control->opcode == Opcode::kernel_wait) co_await await_kernels(control->argument);
@@ -60,7 +52,8 @@ Task Scheduler::schedule(Executed command) {
       co_await issue_transfer(entry);
     }
   }
-  co_await process_.until(time_);
+  co_await process_.until(hardware_.job_start + time_);
+  co_await process_.fall_in_step();
   retire_finished(false);
 }
 
@@ -108,10 +101,10 @@ Task Scheduler::end_job() {
   if (open_chain_ != nullptr) co_await issue_kernel();
   co_await await_kernels(0);
   co_await await_transfers(0);
-  co_await process_.until(time_);
+  co_await process_.until(hardware_.job_start + time_);
   last_kernel_ = nullptr;
   retire_finished(true);
-  rest_.end = process_.now();
+  rest_.end = process_.now() - hardware_.job_start;
   ledger_.settle_rest(rest_, waited_for_dma_until_, rest_.end);
 }
 

@@ -13,7 +13,7 @@
 
 namespace npuemu::ethos_u {
 
-/// The SystemC processes behind an NPU's engines. They outlive a reset, which replaces the Scheduler.
+/// The SystemC processes behind an NPU's engines. Each job has a new Scheduler, which they outlive.
 struct EngineProcesses {
   explicit EngineProcesses(const Domain& domain);
   void stop();
@@ -21,15 +21,14 @@ struct EngineProcesses {
   Process input_dma, weight_dma, scale_dma, mac, output_unit, output_dma, copy_reader, copy_writer;
 };
 
-/// The command processor's side of timing: it takes commands that have been executed, in program order, lets their
-/// time pass in the engines, and retires them with their costs.
+/// The command processor's side of timing: it takes the commands of one job that have been executed, in program order,
+/// lets their time pass in the engines, and retires them with their costs, whose times count from the job's start.
 class Scheduler {
  public:
   using Retire = std::function<void(const Executed&, const Cost&)>;
 
   Scheduler(Process& process, EngineProcesses& engines, const Hardware& hardware, Retire retire);
 
-  void begin_job(const RegionRoute& queue, uint32_t queue_size, const std::array<RegionRoute, reg::kRegions>& regions);
   /// Returns when the command processor is free for the next command.
   Task schedule(Executed command);
   /// Returns when every engine is idle.
@@ -55,6 +54,7 @@ class Scheduler {
   Hardware hardware_;
   Retire retire_;
   Signal progress_;
+  Cost rest_;
   CommandReader commands_;
   CopyEngine copy_;
   Signal blocks_written_;
@@ -70,8 +70,7 @@ class Scheduler {
   int64_t kernels_issued_ = 0;
   Cycle time_ = 0;
   Cycle waited_for_dma_until_ = 0;
-  Ledger ledger_{0};
-  Cost rest_;
+  Ledger ledger_;
   std::deque<Cost> chain_costs_;  ///< Of the later operations of the chain that was settled last.
 };
 

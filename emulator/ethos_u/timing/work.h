@@ -16,18 +16,22 @@ struct RegionRoute {
   Route route;
 };
 
-/// What every stage of the pipeline reads and none changes while a job runs.
+/// What every stage of the pipeline reads and none changes. The stages count time from the start of the job, so that
+/// even their fractions of a cycle do not depend on when it starts.
 struct Hardware {
   const NpuConfig& npu;
   TimingParameters parameters;
   AxiMaster& bus;
+  Cycle job_start;
+  RegionRoute queue;
+  uint32_t queue_size;
   std::array<RegionRoute, reg::kRegions> regions{};
 
   Channel channel(Process& process) const {
-    return {
-        process,
-        bus,
-        {npu.beat_bytes(), parameters.write_beats_per_cycle, parameters.bursts_per_event, parameters.cycles_per_event}};
+    return {process,
+            bus,
+            {npu.beat_bytes(), parameters.write_beats_per_cycle, parameters.bursts_per_event,
+             parameters.cycles_per_event, job_start}};
   }
 };
 

@@ -27,6 +27,8 @@ class Bench : private ChipObserver {
   const std::vector<Finding>& findings() const { return diagnostics.findings(); }
   std::vector<Finding> take_findings() { return diagnostics.take(); }
 
+  using ChipObserver::wants_bursts;
+
   Bytes ext = Bytes(kRegionBytes);
   Bytes sram = Bytes(kRegionBytes);
   Chip machine;

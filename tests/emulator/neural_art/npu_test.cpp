@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 
 #include "cache/cache_registers.h"
 #include "emulator/chip/chip.h"
@@ -10,6 +11,7 @@
 #include "emulator/neural_art/epoch_timer.h"
 #include "isa/neural_art/blob.h"
 #include "isa/neural_art/registers.h"
+#include "tests/emulator/cost_numbers.h"
 #include "tests/expect_error.h"
 
 namespace npuemu::neural_art {
@@ -63,6 +65,8 @@ class Bench : private ChipObserver {
     write(kEpochctrl.offset(0), kEn.mask());
     wait_for(kEpochctrl.offset(0));
   }
+
+  using ChipObserver::wants_bursts;
 
   Bytes source = Bytes(kBytes);
   Bytes destination = Bytes(kBytes);
@@ -242,6 +246,50 @@ TEST(NeuralArtDebugCounters, MeasureAnEpochAndCountItsBeatsAndBursts) {
   EXPECT_EQ(count(3), kBytes);
   EXPECT_EQ(count(4), kBytes / 64);
   EXPECT_EQ(count(5), kBytes / 64);
+}
+
+/// Epochs that differ in little: a length, a memory, or what they ask of the cache.
+std::string random_epochs(std::mt19937& random) {
+  std::string text;
+  for (uint32_t label = 1, count = 1 + random() % 3; label <= count; ++label) {
+    const uint32_t from = (random() % 2 == 0 ? kSource : kFlash) + random() % 2 * 4096;
+    const int bytes = random() % 4 == 0 ? 3000 : 1024;
+    const std::string use = fmt::format("write STRENG0.CID_CACHE CACHEABLE=1 ALLOC={}", random() % 2);
+    text += fmt::format("label {}\n", label) + copy(from, bytes, from >= kFlash ? use : "");
+  }
+  return text;
+}
+
+// A chip whose observer wants bursts times every epoch anew.
+TEST(NeuralArt, ReusedTimingIsThatOfFreshTimingWhateverTheCacheHolds) {
+  constexpr uint32_t kCountingCache = CacheRegisters::kEnable | 0x3333'0000;
+  const auto take_numbers = [](Bench& bench) {
+    std::vector<uint64_t> numbers = numbers_of(std::exchange(bench.epochs, {}));
+    numbers.push_back(bench.chip.now());
+    for (uint32_t n = 0; n < 8; ++n)
+      numbers.push_back(bench.chip.read_register(kCacheBase + CacheRegisters::kMonitors + 4 * n));
+    return numbers;
+  };
+  for (const char* setting : {"cache.size_bytes=262144", "cache.size_bytes=4096", "xspi2.refresh_ns=300"}) {
+    std::array<Bench, 2> benches{Bench({setting}), Bench({setting})};
+    benches[0].wants_bursts = true;
+    std::mt19937 random(1);
+    for (int job = 0; job < 300; ++job) {
+      const std::string epochs = random_epochs(random);
+      const uint32_t event = random() % 8;
+      for (Bench& bench : benches) {
+        if (event < 4) bench.chip.pass(1'000'000);
+        if (event < 4) bench.chip.begin_inference();
+        bench.chip.write_register(kCacheBase,
+                                  event == 0 ? 0 : kCountingCache | (event < 3 ? CacheRegisters::kInvalidateAll : 0));
+        if (job == 200) bench.chip.set_clocks(600'000'000, 800'000'000);
+        bench.run(epochs);
+      }
+      ASSERT_EQ(take_numbers(benches[1]), take_numbers(benches[0])) << setting << ", job " << job;
+    }
+    EXPECT_EQ(benches[0].chip.reused_timings(), 0);
+    EXPECT_GT(benches[1].chip.reused_timings(), 50) << setting;
+  }
 }
 
 }  // namespace
