@@ -15,12 +15,13 @@ endfunction()
 # The drop-in calls are in the same library, so that they share its lock on the SystemC kernel.
 npuemu_shared(npuemu_c npuemu
   batch.cpp boundary.cpp inference.cpp machines.cpp models.cpp operators.cpp task_profile.cpp task_queue.cpp views.cpp
+  workloads.cpp
   drop_in/common.cpp drop_in/ethosu_driver.cpp drop_in/ethosu_hooks.cpp drop_in/ethosu_pmu.cpp
   drop_in/host_ethos_u.cpp drop_in/host_neural_art.cpp drop_in/ll_aton.cpp drop_in/ll_aton_reloc.cpp
   drop_in/buffer_table.cpp drop_in/driver_pool.cpp)
 target_include_directories(npuemu_c PRIVATE ${headers}/npuemu/ethos-u ${headers}/npuemu/neural-art)
 target_compile_definitions(npuemu_c PRIVATE NPUEMU_VERSION="${PROJECT_VERSION}")
-target_link_libraries(npuemu_c PRIVATE npuemu_runtime Threads::Threads)
+target_link_libraries(npuemu_c PRIVATE npuemu_runtime npuemu_workload Threads::Threads)
 set_target_properties(npuemu_c PROPERTIES EXPORT_NAME npuemu)
 add_library(npuemu::npuemu ALIAS npuemu_c)
 

@@ -11,7 +11,8 @@ npuemu_library(cli
           camera.cpp firmware_insight.cpp input_file.cpp progress_bar.cpp saved_profile.cpp sound.cpp stm32n6_bench.cpp
           dataset/archive_roles.cpp dataset/classes.cpp dataset/classifier.cpp dataset/column.cpp dataset/dataset.cpp
           dataset/folder.cpp dataset/run_dataset.cpp dataset/sample.cpp dataset/sample_writer.cpp dataset/tally.cpp
-  PUBLIC npuemu_firmware npuemu_stm32n6_boot npuemu_report npuemu_runtime
+          workload.cpp
+  PUBLIC npuemu_firmware npuemu_stm32n6_boot npuemu_report npuemu_runtime npuemu_workload
   PRIVATE npuemu_neural_art_function nlohmann_json::nlohmann_json Boost::program_options spdlog::spdlog
           JPEG::JPEG PNG::PNG PkgConfig::SNDFILE)
 target_compile_definitions(npuemu_cli PRIVATE NPUEMU_VERSION="${PROJECT_VERSION}")

@@ -23,6 +23,8 @@ void dispatch(const Options& options) {
       return diff(options);
     case Options::Command::firmware:
       return run_firmware(options);
+    case Options::Command::workload:
+      return run_workload(options);
   }
 }
 

@@ -22,7 +22,7 @@ struct CommandText {
   std::string_view summary;
 };
 
-constexpr std::array<CommandText, 6> kCommands{{
+constexpr std::array<CommandText, 7> kCommands{{
     {"run", "MODEL",
      "Run a network: Vela's .tflite or .npz, ExecuTorch's .pte, or a vendor's C file, folder or binary"},
     {"exec", "STREAM", "Run a driver payload, a bare command stream or a Neural-ART blob on memory that you fill"},
@@ -30,6 +30,7 @@ constexpr std::array<CommandText, 6> kCommands{{
     {"platforms", "[NAME|FILE]", "List the presets, or show every key of one platform"},
     {"diff", "BEFORE AFTER", "Compare two profiles by latency and layer, with the settings that differ"},
     {"firmware", "IMAGE", "Boot firmware on a Corstone, an STM32N6 or your own board; its command line follows --"},
+    {"workload", "FILE", "Simulate several networks, streams and the CPU's work over time, against their deadlines"},
 }};
 
 std::string overview() {
@@ -230,6 +231,17 @@ Group run_options(Options& o) {
       .flag("quiet,q", o.quiet, "print only warnings and errors");
 }
 
+Group workload_options(Options& o) {
+  return Group("Workload (--set also takes its file's keys, such as tasks.NAME.rate_hz)")
+      .text("duration", "SECONDS", o.duration, "how long to simulate (until the schedule shows nothing new)")
+      .text("figures", "NAME|FILE", o.figures, "your figures for energy, area and price")
+      .text("vela-flags", "FLAGS", o.vela_flags, "for the Python package, which compiles source models")
+      .text("json", "FILE", o.profile, "write the result as JSON")
+      .text("report", "FILE.html", o.report, "write a page with the result and the schedule")
+      .text("trace", "FILE", o.traces, "write the schedule as a .pftrace or .json for Perfetto")
+      .flag("quiet,q", o.quiet, "print only warnings and errors");
+}
+
 po::options_description options_of(Options& o, bool& help) {
   Group general("General");
   general.flag("help,h", help, "show this help");
@@ -237,6 +249,10 @@ po::options_description options_of(Options& o, bool& help) {
     return general.amount("threshold", o.threshold, "exit with 1 if the latency grows by over X percent", "%")
         .amount("layer-threshold", o.layer_threshold, "the same for each layer's time", "%")
         .options();
+  }
+  if (o.command == Command::workload) {
+    po::options_description all(kHelpWidth);
+    return all.add(general.options()).add(platform_options(o).options()).add(workload_options(o).options());
   }
   if (o.command == Command::firmware) {
     po::options_description all(kHelpWidth);
@@ -313,7 +329,8 @@ void parse_command(const CommandText& command, const Strings& arguments, Options
     throw po::error("--sequence, --hop, --classes, --min-accuracy, --results and --jobs need --dataset");
   }
   if (!options.vela_flags.empty()) {
-    throw po::error("--vela-flags is for 'python -m npuemu run' with a source model and --platform");
+    throw po::error(
+        fmt::format("--vela-flags is for 'python -m npuemu {}' with a source model and --platform", command.name));
   }
   if (options.command == Command::diff && options.second_file.empty()) throw po::error("it takes two profiles");
   if (operand.empty() && options.command != Command::platforms) {
@@ -348,7 +365,8 @@ Options parse_options(const Strings& arguments) {
     fail(Status::bad_input, "'{0}' is a command of the Python package; run 'python -m npuemu {0}'", first);
   }
   if (command == kCommands.end()) {
-    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms, diff, firmware", first);
+    fail(Status::bad_input, "unknown command '{}'; choose from run, exec, inspect, platforms, diff, firmware, workload",
+         first);
   }
   Options options{.command = static_cast<Command>(command - kCommands.begin())};
   const auto end = options.command == Command::firmware ? std::ranges::find(arguments, "--") : arguments.end();

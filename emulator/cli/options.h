@@ -44,7 +44,7 @@ struct Stm32n6Options {
 };
 
 struct Options : Request {
-  enum class Command : uint8_t { run, exec, inspect, platforms, diff, firmware };
+  enum class Command : uint8_t { run, exec, inspect, platforms, diff, firmware, workload };
 
   Command command = Command::run;
   std::string help;  ///< If this is not empty, printing it is all that was asked for.
@@ -89,6 +89,8 @@ struct Options : Request {
   uint64_t cycle_limit = 0;
   uint64_t gdb_port = UINT64_MAX;  ///< That is no port.
   std::string coverage;
+
+  std::string duration;
 
   std::string second_file;
   double threshold = -1;  ///< In percent, like the next; negative for none.

@@ -11,6 +11,8 @@ from npuemu.running import run
 from npuemu.sweeping import sweep
 from npuemu.tensors import LayerTensor, Tensor
 from npuemu.verification import Verdict, verify
+from npuemu.workload_results import WorkloadFile, WorkloadResult
+from npuemu.workloads import read_workload, workload
 
 __all__ = [
     "BatchError",
@@ -33,9 +35,13 @@ __all__ = [
     "Task",
     "Tensor",
     "Verdict",
+    "WorkloadFile",
+    "WorkloadResult",
     "executable",
     "load",
+    "read_workload",
     "run",
     "sweep",
     "verify",
+    "workload",
 ]

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from npuemu import _vela_config_command
+from npuemu import _vela_config_command, _workload_command
 from npuemu._console import log, reserve_standard_streams
 from npuemu._locations import executable
 from npuemu._run_command import run_if_compiled
@@ -19,6 +19,7 @@ _COMMANDS: dict[str, Callable[[list[str]], int | None]] = {
     "sweep": sweep.main,
     "vela-config": _vela_config_command.main,
     "verify": verify.main,
+    "workload": _workload_command.run_if_compiled,
 }
 
 

@@ -189,6 +189,17 @@ class Profile(Structure):
     )
 
 
+class WorkloadOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("file", c_char_p),
+        ("text", c_char_p),
+        ("settings", POINTER(c_char_p)),
+        ("trace", c_char_p),
+        ("report", c_char_p),
+    )
+
+
 # For each function, its result and then its parameters. Those that return _STATUS raise Error.
 _STATUS = object()
 _P = c_void_p
@@ -218,6 +229,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "task_profile": (_STATUS, _P, c_uint64, _P),
     "task_profile_json": (_STATUS, _P, c_uint64, _P),
     "task_save": (_STATUS, _P, c_uint64, c_int32, c_char_p),
+    "workload_read": (c_int32, _P, _P),
+    "workload_run": (c_int32, _P, _P),
     "machine_open": (_STATUS, _P, _P),
     "machine_close": (None, _P),
     "machine_map": (_STATUS, _P, c_uint64, _P, c_size_t),

@@ -19,9 +19,9 @@ _OPTION_IN_HELP = re.compile(r"^  (?:(-\w) \[ )?(--[\w-]+)(?: \])?( \S)?", re.MU
 Options = list[tuple[str, str | None]]
 
 
-def _parse(arguments: Sequence[str]) -> Options:
+def parse_options(command: str, arguments: Sequence[str]) -> Options:
     """Each option by its long name, with its value. The executable's help says which have one."""
-    usage = subprocess.run([executable(), "run", "--help"], capture_output=True, text=True, check=True).stdout
+    usage = subprocess.run([executable(), command, "--help"], capture_output=True, text=True, check=True).stdout
     rows = _OPTION_IN_HELP.findall(usage)
     long_names = {short: name for short, name, _ in rows if short}
     with_values = {name for _, name, has_value in rows if has_value}
@@ -39,6 +39,26 @@ def _parse(arguments: Sequence[str]) -> Options:
         else:
             options.append(("--model", word))
     return options
+
+
+def words_of(options: Options, but: Sequence[str]) -> list[str]:
+    return [name if value is None else f"{name}={value}" for name, value in options if name not in but]
+
+
+def vela_flags_in(options: Options) -> list[str]:
+    try:
+        return [flag for name, flags in options if name == "--vela-flags" for flag in shlex.split(flags or "")]
+    except ValueError as error:
+        raise Error(f"--vela-flags: {error}") from error
+
+
+def run_executable(arguments: Sequence[str]) -> int:
+    with subprocess.Popen([executable(), *arguments]) as process:
+        try:
+            status = process.wait()
+        finally:
+            process.terminate()  # On that it removes its unfinished files.
+    return status if status >= 0 else 128 - status
 
 
 def _numbered_outputs(base: str) -> list[Path]:
@@ -61,7 +81,7 @@ def _protect(source: Path, outputs: Sequence[Path]) -> None:
 
 def run_if_compiled(arguments: Sequence[str]) -> int | None:
     """The exit status, or None if there is nothing to compile."""
-    options = _parse(arguments) if any(word.startswith("--platform") for word in arguments) else []
+    options = parse_options("run", arguments) if any(word.startswith("--platform") for word in arguments) else []
     given = dict(options)
 
     def values(*names: str) -> list[str]:
@@ -71,10 +91,6 @@ def run_if_compiled(arguments: Sequence[str]) -> int | None:
     if not platform or len(values("--model")) != 1 or given.keys() & {"--help", "--cpu-only"}:
         return None
     (source,) = values("--model")
-    try:
-        vela_flags = [flag for flags in values("--vela-flags") for flag in shlex.split(flags)]
-    except ValueError as error:
-        raise Error(f"--vela-flags: {error}") from error
     settings = [*values("--set"), *(f"place.{place.strip()}" for place in values("--place"))]
     compiled = compile_for(
         source,
@@ -82,7 +98,7 @@ def run_if_compiled(arguments: Sequence[str]) -> int | None:
         system_config=given.get("--system-config"),
         memory_mode=given.get("--memory-mode"),
         settings={key: value for key, _, value in (setting.partition("=") for setting in settings)},
-        vela_flags=vela_flags,
+        vela_flags=vela_flags_in(options),
     )
     if not compiled:
         return None
@@ -91,14 +107,8 @@ def run_if_compiled(arguments: Sequence[str]) -> int | None:
     _protect(Path(source), [*map(Path, values("--profile", "--report", "--trace", "--results")), *numbered])
     if "--quiet" not in given:
         log("info", compiled.account)
-    replaced = ("--model", "--memory-mode", "--vela-flags")
-    words = [name if value is None else f"{name}={value}" for name, value in options if name not in replaced]
+    words = words_of(options, but=("--model", "--memory-mode", "--vela-flags"))
     with tempfile.TemporaryDirectory(prefix="npuemu-") as scratch:
         path = Path(scratch, f"{Path(source).stem}_vela.tflite")
         path.write_bytes(compiled.data)
-        with subprocess.Popen([executable(), "run", path, f"--memory-mode={compiled.memory_mode}", *words]) as process:
-            try:
-                status = process.wait()
-            finally:
-                process.terminate()  # On that it removes its unfinished files.
-    return status if status >= 0 else 128 - status
+        return run_executable(["run", str(path), f"--memory-mode={compiled.memory_mode}", *words])

@@ -53,6 +53,7 @@ def compile_for(
     source: StrPath | bytes,
     platform: StrPath,
     *,
+    npu: str | None = None,
     system_config: str | None = None,
     memory_mode: str | None = None,
     settings: Mapping[str, Value] | None = None,
@@ -63,7 +64,7 @@ def compile_for(
     changed = {key.strip().lower(): [value] for key, value in (settings or {}).items()}
     memory_mode = str(changed.pop("memory_mode", [memory_mode or ""])[0]) or None
     data = source_model(source)
-    board = read_board(str(platform), None, memory_mode, system_config=system_config) if data else Board()
+    board = read_board(str(platform), npu, memory_mode, system_config=system_config) if data else Board()
     if not data or not board.npu:
         if vela_flags:
             raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")

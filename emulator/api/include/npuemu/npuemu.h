@@ -418,6 +418,25 @@ NPUEMU_EXPORT npuemu_status npuemu_machine_take_findings(npuemu_machine* machine
 /** With NPUEMU_RECORD: all its jobs so far, as one inference. */
 NPUEMU_EXPORT npuemu_status npuemu_machine_save(npuemu_machine* machine, npuemu_file_kind kind, const char* path);
 
+/* Workloads: several networks on one chip, over time. docs/workloads.md has the file and the JSON. */
+
+typedef struct npuemu_workload_options {
+  size_t size;
+  const char* file;
+  const char* text;            /**< In place of a file. Its paths start at the current folder. */
+  const char* const* settings; /**< --set: each "KEY=VALUE" for a key of the file or the platform, then a null. */
+  const char* trace;           /**< --trace */
+  const char* report;          /**< --report */
+} npuemu_workload_options;
+
+/** Gives the result as JSON, which is valid until this thread's next call about a workload. One that does not pass
+ * returns NPUEMU_EXPECTATION_FAILED, and has its JSON and its files too, unless it could not run; then `*json` is null.
+ */
+NPUEMU_EXPORT npuemu_status npuemu_workload_run(const npuemu_workload_options* options, const char** json);
+
+/** Only checks the file. Its JSON has what that says, with the settings applied, and lists its networks. */
+NPUEMU_EXPORT npuemu_status npuemu_workload_read(const npuemu_workload_options* options, const char** json);
+
 /* Drop-in libraries: ethosu_driver.h and ll_aton_runtime.h. Unlike the rest, they log to standard error. */
 
 /** For drivers and networks that are set up afterwards, in place of the NPUEMU_* environment variables. */

@@ -1,0 +1,179 @@
+"""Simulates several networks, streams and the CPU's work on one chip, over time."""
+
+import ctypes
+import json
+import numbers
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from npuemu._console import log
+from npuemu._native import StrPath, WorkloadOptions, encode, encode_all, last_error, library
+from npuemu._shipped import is_source_tflite, is_whole_model
+from npuemu.errors import Error
+from npuemu.running import Compiled, compile_for
+from npuemu.sweeping.platforms import read_board
+from npuemu.workload_results import WorkloadFile, WorkloadNetwork, WorkloadResult
+
+Source = StrPath | Mapping[str, Any]
+# In order, since a key may come twice.
+Changes = list[tuple[str, Any]]
+
+
+def _plain(value: object) -> object:
+    """For what JSON has no form of: paths, NumPy's numbers and other mappings."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise Error(f"a workload cannot hold {value!r}")
+
+
+def _setting(key: str, value: object) -> str:
+    return f"{key}={os.fspath(value) if isinstance(value, str | os.PathLike) else json.dumps(value, default=_plain)}"
+
+
+def _call(function: Callable[..., int], source: Source, changes: Changes, **outputs: StrPath | None) -> dict[str, Any]:
+    options = WorkloadOptions(
+        size=ctypes.sizeof(WorkloadOptions),
+        file=None if isinstance(source, Mapping) else encode(source),
+        text=json.dumps(source, default=_plain).encode() if isinstance(source, Mapping) else None,
+        settings=encode_all(_setting(key, value) for key, value in changes),
+        **{name: encode(path) for name, path in outputs.items()},
+    )
+    text = ctypes.c_char_p()
+    status = function(ctypes.byref(options), ctypes.byref(text))
+    if text.value is None:
+        raise Error(last_error(), status)
+    answer: dict[str, Any] = json.loads(text.value)
+    return answer
+
+
+def changes_of(keys: Mapping[str, object], settings: Iterable[tuple[str, Any]]) -> Changes:
+    """Keys of the file that were given, and then the settings."""
+    return [*((key, value) for key, value in keys.items() if value is not None), *settings]
+
+
+def read_changed(source: Source, changes: Changes) -> WorkloadFile:
+    return WorkloadFile.of_json(_call(library().npuemu_workload_read, source, changes))
+
+
+def read_workload(
+    source: Source,
+    *,
+    platform: StrPath | None = None,
+    npu: str | None = None,
+    system_config: str | None = None,
+    memory_mode: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> WorkloadFile:
+    """Checks a workload, with these changes, and runs nothing."""
+    keys = {"platform": platform, "npu": npu, "system_config": system_config, "memory_mode": memory_mode}
+    return read_changed(source, changes_of(keys, (settings or {}).items()))
+
+
+def _is_compiled(path: Path) -> bool:
+    """If that is plain without starting another process."""
+    data = path.read_bytes() if path.is_file() and os.access(path, os.R_OK) else b""
+    return is_whole_model(data) and not is_source_tflite(data)
+
+
+def _compile(network: WorkloadNetwork, vela_flags: Sequence[str]) -> Compiled | None:
+    path = Path(network.path)
+    # What is wrong with a missing file is for the run to say, with its place.
+    is_there = path.exists() or any(parent.is_file() for parent in path.parents)
+    if network.cpu_only or not (network.platform or network.npu) or not is_there or _is_compiled(path):
+        return None
+    return compile_for(
+        path,
+        network.platform or read_board(None, network.npu).name,
+        npu=network.npu,
+        system_config=network.system_config,
+        memory_mode=network.memory_mode,
+        settings=network.settings,
+        vela_flags=vela_flags,
+    )
+
+
+def compile_sources(workload: WorkloadFile, vela_flags: Sequence[str], folder: Path, quiet: bool) -> Changes:
+    """Compiles the source models into the folder, and returns the changes that put the results in their place."""
+    changes: Changes = []
+    made: dict[str, Changes] = {}
+    for task, network in workload.networks.items():
+        if repr(network) not in made:
+            made[repr(network)] = []
+            try:
+                compiled = _compile(network, vela_flags)
+            except Error as error:
+                raise Error(f"tasks.{task}: {error}", error.status) from error
+            if compiled:
+                if not quiet:
+                    log("info", f"{task}: {compiled.account}")
+                path = folder / task / f"{Path(network.path).stem}_vela.tflite"
+                path.parent.mkdir()
+                path.write_bytes(compiled.data)
+                made[repr(network)] = [("network", path), ("memory_mode", compiled.memory_mode)]
+        changes += [(f"tasks.{task}.{key}", value) for key, value in made[repr(network)]]
+    if vela_flags and not changes:
+        raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
+    return changes
+
+
+def refuse_outputs_over_networks(workload: WorkloadFile, outputs: Iterable[StrPath | None]) -> None:
+    """The library protects the files that it reads, but it sees only what a source model was compiled to."""
+    sources = [Path(network.path) for network in workload.networks.values()]
+    files = [path for source in sources for path in (source, *source.parents) if path.is_file()]
+    for output in filter(None, outputs):
+        if Path(output).is_file() and any(map(Path(output).samefile, files)):
+            raise Error(f"{os.fspath(output)}: the workload reads it, so it cannot be an output")
+
+
+def _as_files(networks: Mapping[str, StrPath | bytes], folder: Path) -> Changes:
+    """Tasks that are given the same bytes get the same file, so that they share its constants."""
+    paths: dict[bytes, Path] = {}
+    changes: Changes = []
+    for task, network in networks.items():
+        if not isinstance(network, str | os.PathLike):
+            data = bytes(network)
+            if data not in paths:
+                paths[data] = folder / f"network-{len(paths)}"
+                paths[data].write_bytes(data)
+            network = paths[data]
+        changes.append((f"tasks.{task}.network", network))
+    return changes
+
+
+def workload(
+    source: Source,
+    *,
+    platform: StrPath | None = None,
+    npu: str | None = None,
+    system_config: str | None = None,
+    memory_mode: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    place: Mapping[str, str] | None = None,
+    figures: StrPath | None = None,
+    networks: Mapping[str, StrPath | bytes] | None = None,
+    vela_flags: Sequence[str] = (),
+    trace: StrPath | None = None,
+    report: StrPath | None = None,
+    quiet: bool = False,
+) -> WorkloadResult:
+    """Simulates a workload file, or the same as a dict. Each argument replaces what that says.
+
+    Source models are first compiled for their NPUs. A missed deadline is a result, and no error.
+    """
+    keys = {"platform": platform, "npu": npu, "system_config": system_config, "memory_mode": memory_mode}
+    places = {f"place.{role}": memories for role, memories in (place or {}).items()}
+    changes = changes_of(keys | {"figures": figures}, [*(settings or {}).items(), *places.items()])
+    with tempfile.TemporaryDirectory(prefix="npuemu-") as scratch:
+        changes += _as_files(networks or {}, Path(scratch))
+        file = read_changed(source, changes)
+        refuse_outputs_over_networks(file, (trace, report))
+        changes += compile_sources(file, vela_flags, Path(scratch), quiet)
+        answer = _call(library().npuemu_workload_run, source, changes, trace=trace, report=report)
+    return WorkloadResult.of_json(answer)
