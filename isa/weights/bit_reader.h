@@ -24,6 +24,10 @@ class BitReader {
     return word >> position_ % 8;
   }
 
+  ByteView bytes() const { return bytes_; }
+  /// In bits, like the next.
+  uint64_t position() const { return position_; }
+  void move_to(uint64_t position) { position_ = position; }
   void skip(int width) { position_ += width; }
 
   /// Up to 31 bits.

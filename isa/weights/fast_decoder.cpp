@@ -24,12 +24,24 @@ std::vector<int16_t> decode_fast_weights(ByteView stream) {
   const ByteView data = stream.subspan(kHeaderBytes);
   const int width = raw ? 8 : small_table ? 2 : 4;
   std::vector<int16_t> weights(data.size() * (8 / width));
-  auto weight = weights.begin();
-  for (const uint8_t byte : data) {
-    if (raw) {
-      *weight++ = static_cast<int16_t>(static_cast<int8_t>(byte) - adjustment);
-    } else {
-      for (int lsb = 0; lsb < 8; lsb += width) *weight++ = table[bits(byte, lsb, width)];
+  int16_t* to = weights.data();
+  if (raw) {
+    const auto adjusted = [=](uint8_t byte) { return static_cast<int16_t>(static_cast<int8_t>(byte) - adjustment); };
+    constexpr size_t kBlock = 16;  // Blocks of a fixed size are what compilers vectorise at -O2.
+    size_t first = 0;
+    for (; first + kBlock <= data.size(); first += kBlock) {
+      const auto block = load<std::array<uint8_t, kBlock>>(&data[first]);
+      for (size_t n = 0; n < kBlock; ++n) to[first + n] = adjusted(block[n]);
+    }
+    for (; first < data.size(); ++first) to[first] = adjusted(data[first]);
+  } else if (small_table) {
+    for (const uint8_t byte : data) {
+      for (int lsb = 0; lsb < 8; lsb += 2) *to++ = table[bits(byte, lsb, 2)];
+    }
+  } else {
+    for (const uint8_t byte : data) {
+      *to++ = table[bits(byte, 0, 4)];
+      *to++ = table[bits(byte, 4, 4)];
     }
   }
   return weights;

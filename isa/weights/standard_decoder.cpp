@@ -4,8 +4,13 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "support/error.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 namespace npuemu::ethos_u {
 namespace {
@@ -24,37 +29,89 @@ constexpr uint32_t kMaxRunQuotient = 1 << 22;
 /// A larger one gives an index of more than nine bits.
 constexpr uint32_t kMaxValueQuotient = 511;
 
-/// Values are decoded four at a time, as the 16-bit lanes of a word.
+/// Remainders are decoded four at a time, as the 16-bit lanes of a word.
 constexpr int kLanes = 4;
+/// Quotients are looked up for half a chunk at a time.
+constexpr int kStepSymbols = kChunkSymbols / 2;
+constexpr int kStepCodes = 1 << kStepSymbols;
 
-/// What four bits of a chunk's first unary field say. Each set bit takes a bit of the second field, and only two set
-/// bits let a quotient go on.
-struct UnaryStep {
-  uint64_t quotients = 0;  ///< Those that end here, then the start of the next.
-  uint8_t ended = 0;
-  uint8_t second_bits = 0;
-  uint8_t rest = 0;  ///< The start of the next, again.
+/// What the symbols of half a chunk say. It is copied whole.
+struct alignas(16) UnaryStep {
+  std::array<uint16_t, kStepSymbols + 1> quotients{};  ///< Those that end here, then the start of the next.
+  uint16_t ended = 0;
 };
+/// What lists need after their last symbol, since whole steps and vectors are written.
+constexpr int kRoom = 16;
 
-/// By the first field's four bits, and the second's next four above them.
-constexpr std::array<UnaryStep, 256> make_unary_steps(bool truncated) {
-  std::array<UnaryStep, 256> steps;
-  for (unsigned code = 0; code < steps.size(); ++code) {
-    UnaryStep& step = steps[code];
-    for (int n = 0; n < kLanes; ++n) {
-      const uint64_t one = bits(code, n, 1);
-      const uint64_t two = one & bits(code, kLanes + step.second_bits, 1);
-      step.second_bits += one;
-      step.quotients += (one + two) << 16 * step.ended;
-      const bool ends = two == 0 || truncated;
-      step.rest = ends ? 0 : step.rest + 2;
-      step.ended += ends ? 1 : 0;
+/// Each set bit of a value's first unary field takes a bit of the second, and only two set bits let a quotient go on.
+/// So a symbol is one of three, and the steps of each first field lie together, in the order of their second fields.
+struct ValueSteps {
+  static constexpr int kCount = 3 * 3 * 3 * 3 * 3 * 3;
+
+  struct FirstField {
+    uint16_t first_step = 0;
+    uint8_t second_bits = 0;
+    uint8_t second_mask = 0;
+  };
+
+  constexpr explicit ValueSteps(bool truncated) {
+    uint16_t count = 0;
+    for (unsigned first = 0; first < kStepCodes; ++first) {
+      const int second_bits = std::popcount(first);
+      fields[first] = {count, static_cast<uint8_t>(second_bits), static_cast<uint8_t>((1 << second_bits) - 1)};
+      for (int second = 0; second < 1 << second_bits; ++second, ++count) {
+        for (int n = 0, taken = 0; n < kStepSymbols; ++n) {
+          const int one = static_cast<int>(bits(first, n, 1));
+          const int two = one & second >> taken;
+          taken += one;
+          UnaryStep& step = steps[count];
+          step.quotients[step.ended] += one + two;
+          step.ended += two == 0 || truncated ? 1 : 0;
+        }
+      }
     }
   }
-  return steps;
-}
 
-constexpr std::array<std::array<UnaryStep, 256>, 2> kUnarySteps{make_unary_steps(false), make_unary_steps(true)};
+  std::array<FirstField, kStepCodes> fields{};
+  std::array<UnaryStep, kCount> steps{};
+};
+
+constexpr std::array<ValueSteps, 2> kValueSteps{ValueSteps(false), ValueSteps(true)};
+
+#ifdef __x86_64__
+/// For remainders that start at one bit of a byte: the two bytes that hold each, and the factor that moves it to their
+/// top.
+struct alignas(32) RemainderPhase {
+  std::array<uint16_t, 16> bytes{};
+  std::array<uint16_t, 16> factors{};
+};
+using RemainderLanes = std::array<RemainderPhase, 8>;
+
+/// By the remainders' width.
+constexpr auto kRemainderLanes = [] {
+  std::array<RemainderLanes, kMaxValueDivisor + 1> all{};
+  for (int width = 1; width <= kMaxValueDivisor; ++width) {
+    for (int phase = 0; phase < 8; ++phase) {
+      for (int n = 0; n < kChunkSymbols; ++n) {
+        const int bit = phase + n * width;
+        all[width][phase].bytes[n] = static_cast<uint16_t>(bit / 8 * 0x101 + 0x100);
+        all[width][phase].factors[n] = static_cast<uint16_t>(1 << (16 - width - bit % 8));
+      }
+    }
+  }
+  return all;
+}();
+
+/// Shuffles that move one 16-bit lane to the first and clear the others.
+constexpr auto kOnlyLane = [] {
+  std::array<std::array<uint16_t, 8>, kStepSymbols + 1> all{};
+  for (size_t lane = 0; lane < all.size(); ++lane) {
+    all[lane].fill(0x8080);
+    all[lane][0] = static_cast<uint16_t>(lane * 0x202 + 0x100);
+  }
+  return all;
+}();
+#endif
 
 void store_lanes(uint16_t* to, uint64_t lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 
@@ -72,19 +129,71 @@ struct Values : Symbols {
   uint16_t* quotients;  ///< With room for a chunk more than are wanted, like the next.
   uint16_t* remainders;
 
-  void read_quotients(int first, BitReader& reader, const std::array<UnaryStep, 256>& steps) {
-    uint64_t second = reader.peek();
-#pragma GCC unroll 3
-    for (int n = 0; n < kChunkSymbols; n += kLanes) {
-      const UnaryStep& step = steps[bits(first, n, kLanes) | bits(second, 0, kLanes) << kLanes];
-      const int second_bits = steps[bits(first, n, kLanes)].second_bits;  // Known without waiting for `second`.
-      store_lanes(quotients + started, step.quotients + quotient);
+  /// Returns how many bits of `second` it took.
+  [[gnu::always_inline]] int read_quotients(uint64_t first, uint64_t second, const ValueSteps& table) {
+    int taken = 0;
+#pragma GCC unroll 2
+    for (int n = 0; n < kChunkSymbols; n += kStepSymbols) {
+      const ValueSteps::FirstField& field = table.fields[bits(first, n, kStepSymbols)];
+      const UnaryStep& step = table.steps[field.first_step + (second >> taken & field.second_mask)];
+      std::memcpy(quotients + started, &step, sizeof step);
+      quotients[started] = static_cast<uint16_t>(step.quotients[0] + quotient);
       started += step.ended;
-      quotient = (step.ended == 0 ? quotient : 0) + step.rest;
-      second >>= second_bits;
-      reader.skip(second_bits);
+      quotient = (step.ended == 0 ? quotient : 0) + step.quotients[step.ended];
+      taken += field.second_bits;
     }
+    return taken;
   }
+
+#ifdef __x86_64__
+  /// Reads the chunks of a compressed slice without zero runs, as far as none can reach the end of the slice or of the
+  /// stream. That is nearly all of a dense network, and here it takes a third of the instructions. Returns their
+  /// number.
+  [[gnu::target("avx2,bmi2")]] uint64_t read_inner_chunks(BitReader& reader, const ValueSteps& table) {
+    constexpr uint64_t kMargin = kChunkSymbols * 2 + 8 * 16;  // For the unary fields, and a vector after them.
+    const uint8_t* const bytes = reader.bytes().data();
+    const uint64_t stream_bits = 8 * reader.bytes().size();
+    const uint64_t end = stream_bits - std::min(stream_bits, kMargin);
+    const uint64_t width = remainder_bits;
+    const RemainderLanes& lanes = kRemainderLanes[width];
+    const __m256i to_bottom = _mm256_set1_epi16(static_cast<int16_t>(1 << width));
+    uint16_t* const first_quotient = quotients;
+    uint16_t* const first_remainder = remainders;
+    uint64_t position = reader.position();
+    uint64_t begun = 0, done = 0, chunks = 0;
+    __m128i carry = _mm_setzero_si128();
+    for (const uint64_t count = wanted; begun < count && position < end; ++chunks) {
+      const uint64_t earlier = begun;
+      const uint64_t unary = load<uint64_t>(bytes + position / 8) >> position % 8;
+      uint64_t taken = kChunkSymbols;
+#pragma GCC unroll 2
+      for (int n = 0; n < kChunkSymbols; n += kStepSymbols) {
+        const ValueSteps::FirstField& field = table.fields[bits(unary, n, kStepSymbols)];
+        const UnaryStep& step = table.steps[field.first_step + (unary >> taken & field.second_mask)];
+        const uint64_t ended = step.ended;
+        taken += field.second_bits;
+        const __m128i sums = _mm_add_epi16(carry, _mm_load_si128(reinterpret_cast<const __m128i*>(&step)));
+        _mm_storeu_si128(reinterpret_cast<__m128i*>(first_quotient + begun), sums);
+        carry = _mm_shuffle_epi8(sums, _mm_loadu_si128(reinterpret_cast<const __m128i*>(&kOnlyLane[ended])));
+        begun += ended;
+      }
+      position += taken;
+      const __m256i both =
+          _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + position / 8)));
+      const auto* phase = reinterpret_cast<const __m256i*>(&lanes[position % 8]);
+      const __m256i at_top = _mm256_mullo_epi16(_mm256_shuffle_epi8(both, phase[0]), phase[1]);
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(first_remainder + done), _mm256_mulhi_epu16(at_top, to_bottom));
+      position += (earlier - done) * width;
+      done = earlier;
+      if (static_cast<uint32_t>(_mm_cvtsi128_si32(carry)) > kMaxValueQuotient) break;
+    }
+    started = static_cast<int>(begun);
+    finished = static_cast<int>(done);
+    quotient = _mm_cvtsi128_si32(carry);
+    reader.move_to(position);
+    return chunks;
+  }
+#endif
 
   void read_remainders(BitReader& reader, int until) {
     const int count = std::min(until, wanted) - finished;
@@ -192,14 +301,22 @@ void StandardWeightDecoder::read_palette() {
 }
 
 void StandardWeightDecoder::read_chunks(const Slice& slice) {
-  quotients_.assign(slice.values + kChunkSymbols, 0);
-  remainders_.resize(slice.values + kChunkSymbols);
-  runs_.resize(slice.runs + kChunkSymbols);
+  const auto make_room = [](auto& list, size_t count) { list.resize(std::max(list.size(), count + kRoom)); };
+  make_room(quotients_, slice.values);
+  make_room(remainders_, slice.values);
+  make_room(runs_, slice.runs);
+  if (slice.uncompressed) std::fill_n(quotients_.begin(), slice.values, 0);
   Values values{{slice.values, slice.value_remainder_bits}, quotients_.data(), remainders_.data()};
   Runs runs{{slice.runs, slice.run_remainder_bits}, runs_.data()};
-  const auto& steps = kUnarySteps[slice.truncated ? 1 : 0];
+  const auto& steps = kValueSteps[slice.truncated ? 1 : 0];
   const bool uncompressed = slice.uncompressed;
   const int uncompressed_count = slice.value_remainder_bits > kMaxValueDivisor ? kShortChunkSymbols : kChunkSymbols;
+#ifdef __x86_64__
+  if (uses_avx2_ && slice.runs == 0 && !uncompressed) {
+    counts_.chunks += values.read_inner_chunks(reader_, steps);
+    if (values.quotient > kMaxValueQuotient) fail_slice("has a code that does not end");
+  }
+#endif
   BitReader reader = reader_;  // A local copy stays in registers.
   uint64_t chunks = 0;
   for (bool more = true; more; ++chunks) {
@@ -212,7 +329,7 @@ void StandardWeightDecoder::read_chunks(const Slice& slice) {
     const int value_code = with_values && !uncompressed ? reader.read(kChunkSymbols) : 0;
     if (with_runs) runs.read_quotients(reader);
     if (with_values && uncompressed) values.started += uncompressed_count;
-    if (with_values && !uncompressed) values.read_quotients(value_code, reader, steps);
+    if (with_values && !uncompressed) reader.skip(values.read_quotients(value_code, reader.peek(), steps));
     values.read_remainders(reader, earlier_values);
     if (runs.wanted != 0) runs.read_remainders(reader, earlier_runs);
 
@@ -226,17 +343,33 @@ void StandardWeightDecoder::read_chunks(const Slice& slice) {
   counts_.chunks += chunks;
 }
 
-void StandardWeightDecoder::append_weights(const Slice& slice, std::vector<int16_t>& weights) const {
+void StandardWeightDecoder::append_weights(const Slice& slice, std::vector<int16_t>& weights) {
+  // Each quotient becomes its index. Blocks of a fixed size are what compilers vectorise at -O2.
+  constexpr int kBlock = 8;
+  static_assert(kBlock <= kRoom && (kMaxValueQuotient + 2 * kChunkSymbols) << kMaxValueDivisor <= INT16_MAX);
+  const int count = slice.values;
+  uint16_t* indices = quotients_.data();
+  std::fill_n(indices + count, kBlock, 0);
+  std::fill_n(&remainders_[count], kBlock, 0);
+  const auto scale = static_cast<uint16_t>(1 << slice.value_remainder_bits);
+  std::array<int16_t, kBlock> largest{};
+  for (int first = 0; first < count; first += kBlock) {
+    std::array<int16_t, kBlock> block;
+    for (int n = 0; n < kBlock; ++n) {
+      block[n] = static_cast<int16_t>(indices[first + n] * scale | remainders_[first + n]);
+      largest[n] = std::max(largest[n], block[n]);
+    }
+    std::memcpy(indices + first, block.data(), sizeof block);
+  }
+  if (std::ranges::max(largest) >= index_count_) fail_slice("has a weight of more than nine bits");
+
   const size_t first = weights.size();
-  weights.resize(first + std::accumulate(runs_.begin(), runs_.begin() + slice.runs, uint64_t{0}) + slice.values);
-  const auto weight = [&](int n) {
-    const int index = quotients_[n] << slice.value_remainder_bits | remainders_[n];
-    if (index >= index_count_) fail_slice("has a weight of more than nine bits");
-    return weight_of_index_[index];
-  };
+  weights.resize(first + std::accumulate(runs_.begin(), runs_.begin() + slice.runs, uint64_t{0}) + count);
+  const auto weight = [&](int64_t n) { return weight_of_index_[indices[n]]; };
   int16_t* to = &weights[first];
   if (slice.runs == 0) {
-    for (int n = 0; n < slice.values; ++n) to[n] = weight(n);
+#pragma GCC unroll 8
+    for (int64_t n = 0; n < count; ++n) to[n] = weight(n);
     return;
   }
   const uint32_t* run = runs_.data();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "isa/weights/bit_reader.h"
+#include "support/instruction_sets.h"
 
 namespace npuemu::ethos_u {
 
@@ -21,7 +22,8 @@ class StandardWeightDecoder {
     uint64_t chunks = 0;
   };
 
-  explicit StandardWeightDecoder(ByteView stream) : reader_(stream) {}
+  explicit StandardWeightDecoder(ByteView stream, const InstructionSets& sets = host_instruction_sets())
+      : reader_(stream), uses_avx2_(sets.avx2) {}
 
   /// Appends the next slice's weights, or returns false at the end of the stream. A bad slice is a guest fault.
   bool decode_slice(std::vector<int16_t>& weights);
@@ -43,10 +45,11 @@ class StandardWeightDecoder {
   bool read_header(Slice& slice);
   void read_palette();
   void read_chunks(const Slice& slice);
-  void append_weights(const Slice& slice, std::vector<int16_t>& weights) const;
+  void append_weights(const Slice& slice, std::vector<int16_t>& weights);
   [[noreturn]] void fail_slice(std::string_view cause) const;
 
   BitReader reader_;
+  [[maybe_unused]] bool uses_avx2_;
   uint64_t slice_offset_ = 0;
   bool has_palette_ = false;
   bool has_runs_ = false;

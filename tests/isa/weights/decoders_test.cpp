@@ -91,6 +91,32 @@ TEST(StandardWeightDecoder, DamagedStreamsGiveBoundedWeightsOrAFault) {
   EXPECT_GT(faults, 0);
 }
 
+TEST(StandardWeightDecoder, GivesTheSameWithAndWithoutTheHostsVectors) {
+  const auto outcome = [](const Bytes& stream, const InstructionSets& sets) {
+    StandardWeightDecoder decoder(stream, sets);
+    Values weights;
+    try {
+      decoder.decode_slice(weights);
+    } catch (const Error& error) {
+      return std::pair(Values(), std::string(error.what()));
+    }
+    return std::pair(weights, std::to_string(decoder.counts().chunks));
+  };
+  std::mt19937 random(1);
+  int decoded = 0;
+  for (int n = 0; n < 2000; ++n) {
+    // Any bits are a slice. Dense ones make long quotients.
+    BitWriter writer;
+    writer.put(6, 3).put(random() % 200, 15).put(n % 6, 3).put(n % 5 == 0 ? 1 : 0, 1).put(1, 1).empty_palette(9);
+    const unsigned percent_set = std::array{20, 50, 90, 100}[random() % 4];
+    for (unsigned bits = random() % 3000; bits > 0; --bits) writer.put(random() % 100 < percent_set ? 1 : 0, 1);
+    const Bytes stream = writer.bytes();
+    ASSERT_EQ(outcome(stream, host_instruction_sets()), outcome(stream, {})) << n;
+    decoded += outcome(stream, {}).first.empty() ? 0 : 1;
+  }
+  EXPECT_GT(decoded, 500);
+}
+
 /// Its table holds -80, -70 and so on up to 70.
 Bytes fast_stream(bool raw, bool small_table, int8_t adjustment, const Bytes& data) {
   BitWriter writer;
