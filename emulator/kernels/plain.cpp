@@ -3,6 +3,7 @@
 #include <bit>
 #include <vector>
 
+#include "emulator/kernels/with_type.h"
 #include "support/bytes.h"
 
 namespace npuemu::kernels::plain {
@@ -10,22 +11,6 @@ namespace {
 
 /// Unsigned arithmetic wraps around where signed arithmetic would be undefined.
 constexpr uint64_t wrapping(int64_t value) { return static_cast<uint64_t>(value); }
-
-/// Calls `visit` with a value of the integer type.
-template <typename Visit>
-void with_type(ElementType type, Visit&& visit) {
-  // clang-format off
-  switch (type) {
-    case ElementType::int8: return visit(int8_t{});
-    case ElementType::uint8: return visit(uint8_t{});
-    case ElementType::int16: return visit(int16_t{});
-    case ElementType::uint16: return visit(uint16_t{});
-    case ElementType::int32: return visit(int32_t{});
-    case ElementType::uint32: return visit(uint32_t{});
-    default: return visit(int64_t{});
-  }
-  // clang-format on
-}
 
 /// Calls `visit(bytes, first_channel, count)` for each part of a pixel whose channels are consecutive in memory.
 template <typename Element, typename Visit>

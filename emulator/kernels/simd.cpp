@@ -17,8 +17,10 @@ class PixelOffsets {
   PixelOffsets(const PixelRange& pixels, int64_t row_step, int64_t column_step) : count_(pixels.count) {
     pixels.for_each([&](int32_t n, int32_t y, int32_t x) { offsets_[n] = y * row_step + x * column_step; });
   }
-  PixelOffsets(const PixelRange& pixels, const Tensor<int16_t>& input, const Window& window)
-      : PixelOffsets(pixels, window.y.stride * input.row_stride(), window.x.stride * input.pixel_stride()) {}
+  /// A value counts as `unit`.
+  PixelOffsets(const PixelRange& pixels, const Tensor<int16_t>& input, const Window& window, int64_t unit = 1)
+      : PixelOffsets(pixels, window.y.stride * input.row_stride() * unit,
+                     window.x.stride * input.pixel_stride() * unit) {}
   /// Broadcasting.
   PixelOffsets(const PixelRange& pixels, const Tensor<int16_t>& operand)
       : PixelOffsets(pixels, operand.shape().height == 1 ? 0 : operand.row_stride(),
@@ -31,22 +33,42 @@ class PixelOffsets {
   int32_t count_;
 };
 
-/// Of each pair among the first `channels` of each tap, from the window's corner.
-std::vector<int32_t> term_offsets(const Tensor<int16_t>& input, const Window& window, int32_t channels) {
+/// Of each pair among the first `channels` of each tap, from the window's corner. A value counts as `unit`.
+std::vector<int32_t> term_offsets(const Tensor<int16_t>& input, const Window& window, int32_t channels,
+                                  int32_t unit = 1) {
   std::vector<int32_t> offsets(window.taps() * ceil_div(channels, 2));
   auto offset = offsets.begin();
   for (int32_t y = 0; y < window.y.extent; y += window.y.dilation) {
     for (int32_t x = 0; x < window.x.extent; x += window.x.dilation) {
       const auto tap = static_cast<int32_t>(y * input.row_stride() + x * input.pixel_stride());
-      for (int32_t channel = 0; channel < channels; channel += 2) *offset++ = tap + channel;
+      for (int32_t channel = 0; channel < channels; channel += 2) *offset++ = (tap + channel) * unit;
     }
   }
   return offsets;
 }
 
+const uint8_t* bytes_of(const int16_t* values) { return reinterpret_cast<const uint8_t*>(values); }
+
+/// For the terms from `first_pair` on.
+Products products_of(const Filter& filter, int64_t first_pair, Strip<int32_t>& sums) {
+  return {.outputs = sums.depth(),
+          .weights = bytes_of(filter.data()) + first_pair * kTermBytes,
+          .weight_group_bytes = filter.pairs() * kTermBytes,
+          .start = nullptr,
+          .sums = sums.pixel(0),
+          .pixel_stride = sums.pixel_stride(),
+          .group_stride = kGroup};
+}
+
 ScaleGroup same_in_all_lanes(int32_t bias, const LaneScale& scale) {
   ScaleGroup group;
-  for (int lane = 0; lane < kGroup; ++lane) group.set(lane, bias, scale);
+  group.bias.fill(bias);
+  group.multiplier.fill(static_cast<int32_t>(scale.multiplier));
+  group.left.fill(scale.left);
+  group.right.fill(scale.right);
+  group.limit.fill(scale.limit);
+  group.positive_term.fill(scale.positive_term);
+  group.negative_term.fill(scale.negative_term);
   return group;
 }
 
@@ -84,6 +106,11 @@ bool Requantiser::fits_lanes(int64_t sum_bound, const OutputRange& range) const 
   return sum_bound <= saturating_bound_ && within(kSaturatedMagnitude / 2);
 }
 
+bool Requantiser::keeps(int64_t sum_bound, const OutputRange& range) const {
+  return channels_.size() == 1 && channels_[0].bias == 0 && channels_[0].scale.is_unit() && range.zero_point == 0 &&
+         range.min <= -sum_bound && range.max >= sum_bound;
+}
+
 std::optional<int64_t> combined_bound(const Elementwise& operation, int32_t operand_bound) {
   const auto a = scaled_bound(operation.scale_a, operand_bound);
   const auto b = scaled_bound(operation.scale_b, operand_bound);
@@ -95,9 +122,9 @@ std::optional<int64_t> combined_bound(const Elementwise& operation, int32_t oper
 
 Simd::Simd() : Simd(supported().front()) {}
 
-std::vector<Simd> Simd::supported() {
+std::vector<Simd> Simd::supported(const InstructionSets& sets) {
   std::vector<Simd> all;
-  for (const VectorLoops* loops : supported_vector_loops()) all.push_back(Simd(loops));
+  for (const VectorLoops& loops : vector_loops_for(sets)) all.push_back(Simd(std::make_shared<VectorLoops>(loops)));
   all.push_back(Simd(nullptr));
   return all;
 }
@@ -120,24 +147,24 @@ void Simd::store(const Strip<int32_t>& strip, int32_t first, const PixelRun& run
 void Simd::convolve(const Tensor<int16_t>& input, const Window& window, const Filter& filter,
                     Strip<int32_t>& sums) const {
   if (loops_ == nullptr) return plain::convolve(input, window, filter, sums);
-  const PixelOffsets pixels(sums.pixels(), input, window);
-  loops_->multiply({input.pixel(0, 0), pixels.view(), term_offsets(input, window, filter.inputs())}, filter.data(),
-                   filter.pairs() * Filter::kPairWeights, sums);
+  const PixelOffsets pixels(sums.pixels(), input, window, sizeof(int16_t));
+  loops_->multiply_pairs(
+      {bytes_of(input.pixel(0, 0)), pixels.view(), term_offsets(input, window, filter.inputs(), sizeof(int16_t))},
+      products_of(filter, 0, sums));
 }
 
 void Simd::convolve(const Tensor<int16_t>& input, const Window& window, const Filter& filter, int64_t product_bound,
                     Strip<int32_t>& scratch, Strip<int64_t>& sums) const {
   const int64_t safe_pairs = INT32_MAX / std::max<int64_t>(1, 2 * product_bound);
   if (loops_ == nullptr || safe_pairs == 0) return plain::convolve(input, window, filter, sums);
-  const PixelOffsets pixels(sums.pixels(), input, window);
-  const std::vector<int32_t> terms = term_offsets(input, window, filter.inputs());
+  const PixelOffsets pixels(sums.pixels(), input, window, sizeof(int16_t));
+  const std::vector<int32_t> terms = term_offsets(input, window, filter.inputs(), sizeof(int16_t));
   scratch.cover(sums.pixels());
   const int64_t values = sums.pixels().count * sums.pixel_stride();
   std::fill_n(sums.pixel(0), values, 0);
   for (int64_t first = 0; first < filter.pairs(); first += safe_pairs) {
     const auto part = std::span(terms).subspan(first, std::min(safe_pairs, filter.pairs() - first));
-    loops_->multiply({input.pixel(0, 0), pixels.view(), part}, filter.data() + first * Filter::kPairWeights,
-                     filter.pairs() * Filter::kPairWeights, scratch);
+    loops_->multiply_pairs({bytes_of(input.pixel(0, 0)), pixels.view(), part}, products_of(filter, first, scratch));
     std::transform(sums.pixel(0), sums.pixel(0) + values, scratch.pixel(0), sums.pixel(0), std::plus<>());
   }
 }

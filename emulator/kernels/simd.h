@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "emulator/kernels/lane_scale.h"
 #include "emulator/kernels/operands.h"
 #include "emulator/kernels/tensor.h"
+#include "support/instruction_sets.h"
 
 namespace npuemu::kernels {
 
@@ -21,9 +23,12 @@ class Requantiser {
   const std::vector<ChannelScale>& channels() const { return channels_; }
   /// Whether 32-bit lanes give exact results for all sums up to this magnitude.
   bool fits_lanes(int64_t sum_bound, const OutputRange& range) const;
+  /// Whether it leaves all sums up to this magnitude as they are.
+  bool keeps(int64_t sum_bound, const OutputRange& range) const;
   int64_t bytes() const { return channels_.size() * sizeof(ChannelScale) + groups_.size() * sizeof(ScaleGroup); }
 
  private:
+  friend class ByteConvolver;
   friend class Simd;
 
   std::vector<ChannelScale> channels_;
@@ -38,13 +43,13 @@ class Requantiser {
 std::optional<int64_t> combined_bound(const Elementwise& operation, int32_t operand_bound);
 
 /// The kernels of plain.h for 16-bit inputs, with the same results, on one instruction set. A tensor has fewer than
-/// 2^31 values.
+/// 2^30 values.
 class Simd {
  public:
   /// The fastest that the host has.
   Simd();
-  /// All that the host has. The last is "plain", which runs the plain kernels.
-  static std::vector<Simd> supported();
+  /// All that a host has, the fastest first. The last is "plain", which runs the plain kernels.
+  static std::vector<Simd> supported(const InstructionSets& sets = host_instruction_sets());
 
   std::string_view name() const;
 
@@ -66,9 +71,11 @@ class Simd {
   void requantise(const Requantiser& requantiser, const OutputRange& range, Strip<int32_t>& sums) const;
 
  private:
-  explicit Simd(const VectorLoops* loops) : loops_(loops) {}
+  friend class ByteConvolver;
 
-  const VectorLoops* loops_;
+  explicit Simd(std::shared_ptr<const VectorLoops> loops) : loops_(std::move(loops)) {}
+
+  std::shared_ptr<const VectorLoops> loops_;
 };
 
 }  // namespace npuemu::kernels

@@ -6,8 +6,9 @@
 
 #include "emulator/kernels/lane_scale.h"
 #include "emulator/kernels/operands.h"
+#include "support/instruction_sets.h"
 
-// The inner loops of the SIMD kernels, compiled once for each instruction set. Only simd.cpp calls them.
+// The inner loops of the SIMD kernels, compiled once for each instruction set. Only this folder calls them.
 
 namespace npuemu::kernels {
 
@@ -16,6 +17,27 @@ struct Terms {
   const int16_t* input;
   std::span<const int32_t> pixel_offsets;
   std::span<const int32_t> term_offsets;
+};
+
+/// The same in bytes, for terms that are 32-bit words: pairs of 16-bit inputs, or quads of 8-bit ones.
+struct Words {
+  const uint8_t* input;
+  std::span<const int32_t> pixel_offsets;
+  std::span<const int32_t> term_offsets;
+};
+
+/// The weights of one term for a group of outputs: a word for each.
+inline constexpr int kTermBytes = 4 * kGroup;
+
+/// What words are multiplied by, and where their sums go.
+struct Products {
+  int32_t outputs;
+  const uint8_t* weights;  ///< Of the first group's first term.
+  int64_t weight_group_bytes;
+  const int32_t* start;  ///< Of each output's sum; null for zeros.
+  int32_t* sums;
+  int64_t pixel_stride;
+  int64_t group_stride;
 };
 
 struct VectorOperand {
@@ -34,20 +56,76 @@ struct VectorScales {
   int32_t max;
 };
 
+/// Rows of pixels, with strides in bytes.
+struct PixelCopy {
+  const uint8_t* from;
+  int64_t from_row_stride;
+  int64_t from_pixel_stride;
+  uint8_t* to;
+  int64_t to_row_stride;
+  int64_t to_pixel_stride;
+  int64_t rows;
+  int64_t pixels;
+  int64_t bytes;  ///< Of each pixel.
+  uint8_t flip;   ///< The bits that are inverted in each byte.
+};
+
+/// A depthwise convolution of one group of channels.
+struct DepthwisePlane {
+  const uint8_t* bricks;  ///< With their padding.
+  int64_t row_stride;
+  int32_t height;  ///< Of the output, like the next two.
+  int32_t width;
+  int32_t channels;
+  int32_t side;  ///< 3 or 5.
+  int32_t stride_y;
+  int32_t stride_x;  ///< 1 or 2.
+  const uint8_t* weights;
+  const int32_t* start;
+  int32_t* sums;  ///< A group for each pixel.
+};
+
+/// How one group's sums, which hold their biases, become signed bytes.
+struct ByteScales {
+  enum class Kind : uint8_t {
+    general,
+    simple,     ///< As in VectorScales.
+    rectified,  ///< Simple, and `min` is at least the zero point.
+  };
+
+  const ScaleGroup* group;
+  Kind kind;
+  int16_t zero_point;
+  int8_t min;
+  int8_t max;
+};
+
 struct VectorLoops {
   std::string_view name;
   void (*load)(const PixelRun& run, int32_t depth, int32_t zero_point, int16_t* to, int64_t pixel_stride);
   void (*store)(const Strip<int32_t>& strip, int32_t first, const PixelRun& run);
-  /// A term is a pair of inputs. `weights` are those of the first term, and `group_stride` leads to the next group's.
-  void (*multiply)(const Terms& terms, const int16_t* weights, int64_t group_stride, Strip<int32_t>& sums);
+  void (*multiply_pairs)(const Words& words, const Products& products);
   /// A term is a tap, as in the next.
   void (*multiply_depthwise)(const Terms& terms, const int16_t* weights, Strip<int32_t>& sums);
   void (*pool)(const Terms& terms, Reduction reduction, Strip<int32_t>& results);
   void (*combine)(const VectorOperand& a, const VectorOperand& b, Arithmetic arithmetic, Strip<int32_t>& results);
   void (*requantise)(const VectorScales& scales, Strip<int32_t>& sums);
+
+  // The rest work on bytes.
+  void (*copy_pixels)(const PixelCopy& copy);
+  /// Null without a dot product of bytes. The next two then make pairs of each quad's even bytes and of its odd ones.
+  void (*multiply_quads)(const Words& words, const Products& products);
+  void (*split_inputs)(const uint8_t* quads, int64_t bytes, uint8_t* even, uint8_t* odd);
+  /// Each term becomes two.
+  void (*split_weights)(const uint8_t* quads, int64_t terms, uint8_t* pairs);
+  void (*slide)(const DepthwisePlane& plane);
+  /// This and the next go on to a multiple of four pixels.
+  void (*scale_to_bytes)(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks);
+  void (*look_up)(const uint8_t* table, uint8_t flip, int64_t pixels, uint8_t* bricks);
+  bool signed_inputs;  ///< How multiply_quads and slide read their input.
 };
 
-/// Those that this host can run, the fastest first. There may be none.
-std::vector<const VectorLoops*> supported_vector_loops();
+/// Those that such a host can run, the fastest first. There may be none.
+std::vector<VectorLoops> vector_loops_for(const InstructionSets& sets);
 
 }  // namespace npuemu::kernels

@@ -41,6 +41,13 @@ kernels::OutputRange ActivationUnit::input_range() const {
   return {0, -kLargestArgument, kLargestArgument};
 }
 
+std::array<uint8_t, 256> ActivationUnit::byte_table() const {
+  const int lowest = traits(activation_.input_type).is_signed ? 0x80 : 0;
+  std::array<uint8_t, 256> bytes;
+  for (int n = 0; n < 256; ++n) bytes[n ^ lowest] = static_cast<uint8_t>(table_[n]);
+  return bytes;
+}
+
 int32_t ActivationUnit::interpolate(int32_t position) const {
   const int32_t entry = table_[position >> kFractionBits];
   const auto fraction = static_cast<int32_t>(bits(position, 0, kFractionBits));

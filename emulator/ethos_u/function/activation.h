@@ -17,6 +17,9 @@ class ActivationUnit {
   /// What requantisation must apply first.
   kernels::OutputRange input_range() const;
 
+  /// For a table from 8 bits: the low byte of each result, by the input's low byte.
+  std::array<uint8_t, 256> byte_table() const;
+
   /// For int32_t and int64_t.
   template <typename T>
   void apply(kernels::Strip<T>& values) const;

@@ -4,7 +4,7 @@
 
 namespace npuemu::ethos_u {
 
-const DecodedWeights& Constants::weights(const Operation& operation, const Regions& regions) {
+const DecodedWeights& Constants::weights(const Operation& operation, const Regions& regions, bool as_bytes) {
   const Weights& weights = operation.weights;
   std::array<ByteView, 4> all;
   const auto streams = std::span(all).first(weights.stream_count);
@@ -12,7 +12,7 @@ const DecodedWeights& Constants::weights(const Operation& operation, const Regio
     streams[n] = region_bytes(regions, weights.region, weights.streams[n], kWeightRead);
   }
   const WeightOrder order = WeightOrder::of(operation, npu_);
-  return weights_.find(order, streams, [&] { return decode_weights(order, streams); });
+  return weights_.find({order, as_bytes}, streams, [&] { return decode_weights(order, streams, as_bytes); });
 }
 
 kernels::ChannelScale Constants::RecordFormat::read(const uint8_t* record) const {

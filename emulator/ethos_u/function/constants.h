@@ -12,7 +12,8 @@ class Constants {
  public:
   explicit Constants(const NpuConfig& npu) : npu_(npu) {}
 
-  const DecodedWeights& weights(const Operation& operation, const Regions& regions);
+  /// `as_bytes` is as for decode_weights.
+  const DecodedWeights& weights(const Operation& operation, const Regions& regions, bool as_bytes);
   const kernels::Requantiser& channel_scales(const Operation& operation, const Regions& regions);
 
  private:
@@ -31,7 +32,7 @@ class Constants {
   };
 
   NpuConfig npu_;
-  ContentCache<WeightOrder, DecodedWeights> weights_{kWeightBudgetBytes};
+  ContentCache<std::pair<WeightOrder, bool>, DecodedWeights> weights_{kWeightBudgetBytes};
   ContentCache<RecordFormat, kernels::Requantiser> scales_{kScaleBudgetBytes};
 };
 

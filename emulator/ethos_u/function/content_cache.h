@@ -16,15 +16,23 @@ template <typename Format, typename Value>
 class ContentCache {
  public:
   explicit ContentCache(int64_t budget_bytes) : budget_bytes_(budget_bytes) {}
+  ContentCache(const ContentCache&) = delete;
+  ContentCache& operator=(const ContentCache&) = delete;
 
   /// Calls `make()` if the value is not kept. The reference holds until the next call.
   template <typename Make>
   const Value& find(const Format& format, std::span<const ByteView> streams, Make&& make) {
+    const auto matches = [&](const Entry& entry) {
+      return entry.format == format && std::ranges::equal(entry.streams, streams, same_bytes);
+    };
+    // Each inference asks in the same order, which saves hashing and the table's cache misses.
+    if (last_ != nullptr && last_->next != nullptr && last_->evictions == evictions_ && matches(*last_->next)) {
+      last_ = last_->next;
+      return last_->value;
+    }
     const size_t hash = hash_of(streams);
     for (auto [at, end] = entries_.equal_range(hash); at != end; ++at) {
-      if (at->second.format == format && std::ranges::equal(at->second.streams, streams, same_bytes)) {
-        return at->second.value;
-      }
+      if (matches(at->second)) return follow_with(at->second);
     }
     Entry entry{format, {}, make(), sizeof(Entry)};
     entry.bytes += entry.value.bytes();
@@ -36,9 +44,11 @@ class ContentCache {
     while (!entries_.empty() && bytes_ + entry.bytes > budget_bytes_) {
       bytes_ -= entries_.begin()->second.bytes;
       entries_.erase(entries_.begin());
+      last_ = nullptr;
+      ++evictions_;
     }
     bytes_ += entry.bytes;
-    return entries_.emplace(hash, std::move(entry))->second.value;
+    return follow_with(entries_.emplace(hash, std::move(entry))->second);
   }
 
   int64_t bytes() const { return bytes_; }
@@ -49,7 +59,18 @@ class ContentCache {
     std::vector<Bytes> streams;
     Value value;
     int64_t bytes;
+    Entry* next = nullptr;   ///< What was asked for after this one.
+    uint64_t evictions = 0;  ///< When `next` was set; a later one may have taken it away.
   };
+
+  const Value& follow_with(Entry& entry) {
+    if (last_ != nullptr) {
+      last_->next = &entry;
+      last_->evictions = evictions_;
+    }
+    last_ = &entry;
+    return entry.value;
+  }
 
   static std::string_view as_text(ByteView bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -71,6 +92,8 @@ class ContentCache {
   std::unordered_multimap<size_t, Entry> entries_;
   int64_t budget_bytes_;
   int64_t bytes_ = 0;
+  Entry* last_ = nullptr;
+  uint64_t evictions_ = 0;
 };
 
 }  // namespace npuemu::ethos_u

@@ -5,11 +5,13 @@
 #include "emulator/ethos_u/function/activation.h"
 #include "emulator/ethos_u/function/limits.h"
 #include "emulator/ethos_u/function/rules.h"
+#include "emulator/kernels/flat.h"
 #include "emulator/kernels/plain.h"
 
 namespace npuemu::ethos_u {
 namespace {
 
+namespace flat = kernels::flat;
 namespace plain = kernels::plain;
 using Kind = Operation::Kind;
 using kernels::Reduction;
@@ -49,6 +51,52 @@ Reduction reduction_of(const Operation& operation) {
   return operation.pool_mode == PoolMode::min ? Reduction::min : Reduction::sum;
 }
 
+/// Whether the results are made afresh and stored in the order in which they are made.
+bool writes_directly(const Operation& operation) {
+  return operation.accumulator_input == AccumulatorInput::reset && operation.ofm.storage != Storage::none &&
+         operation.transpose == std::array{0, 1, 2} && operation.reverse == Reverse::none &&
+         operation.ofm.size == operation.size;
+}
+
+bool sees_each_pixel_once(const Operation& operation) {
+  const Extent input = operation.ifm.size;
+  return window_of(operation).taps() == 1 && !operation.padded() && operation.upscale == Upscale::none &&
+         input.height == operation.window_y.inputs(operation.size.height) &&
+         input.width == operation.window_x.inputs(operation.size.width);
+}
+
+/// Whether an elementwise operation has 32-bit values at most, and nothing after its scale.
+bool is_flat_elementwise(const Operation& operation) {
+  const auto fits = [size = operation.size](const FeatureMap& map) {
+    if (map.storage == Storage::none) return true;
+    if (map.storage == Storage::scalar) return std::in_range<int32_t>(int64_t{map.scalar} - map.zero_point);
+    const auto broadcasts = [](int32_t from, int32_t to) { return from == 1 || from == to; };
+    return flat::holds(map.type, map.zero_point) && broadcasts(map.size.height, size.height) &&
+           broadcasts(map.size.width, size.width) && broadcasts(map.size.depth, size.depth);
+  };
+  return writes_directly(operation) && fits(operation.ifm) && fits(operation.ifm2) &&
+         operation.ofm.element_bytes() <= 4 && operation.channel_scales.stream_count == 0 &&
+         operation.activation.function == Activation::Function::none;
+}
+
+/// Whether a convolution goes from bytes to bytes with nothing unusual on the way.
+bool is_byte_convolution(const Operation& operation) {
+  using enum Activation::Function;
+  const FeatureMap& ifm = operation.ifm;
+  const Activation& activation = operation.activation;
+  if (ifm.storage != Storage::memory || !is_byte_map(ifm) || !is_byte_map(operation.ofm)) return false;
+  const kernels::Interval values = kernels::interval_of(ifm.type);
+  const auto padded = [](int32_t size, const WindowAxis& axis) { return size + axis.pad_before + axis.pad_after; };
+  const double padded_values = static_cast<double>(padded(ifm.size.height, operation.window_y)) *
+                               padded(ifm.size.width, operation.window_x) * round_up(ifm.size.depth, kBrickDepth);
+  return ifm.zero_point >= values.min && ifm.zero_point <= values.max && operation.upscale == Upscale::none &&
+         ifm.size.height == operation.window_y.inputs(operation.size.height) &&
+         ifm.size.width == operation.window_x.inputs(operation.size.width) && ifm.size.volume() > 0 &&
+         (operation.reduces_depth() || ifm.size.depth == operation.size.depth) && padded_values <= kMaxTensorValues &&
+         writes_directly(operation) && operation.size.volume() > 1 &&
+         (activation.function == none || (activation.function == table && traits(activation.input_type).bytes == 1));
+}
+
 int64_t merge(Reduction reduction, int64_t value, int64_t earlier) {
   if (reduction == Reduction::max) return std::max(value, earlier);
   if (reduction == Reduction::min) return std::min(value, earlier);
@@ -69,11 +117,7 @@ void Datapath::reset() {
 WeightWork Datapath::run(const Operation& operation, const Regions& regions, ByteView table_ram) {
   check_limits(operation);
   const Job job{operation, regions, table_ram};
-  if (operation.has_weight_stream()) {
-    const DecodedWeights& weights = constants_.weights(operation, regions);
-    convolve(job, weights.filter, weights.bounds);
-    return weights.work;
-  }
+  if (operation.has_weight_stream()) return convolve_with_stream(job);
   if (operation.kind == Kind::matmul) multiply_matrices(job);
   if (operation.kind == Kind::pool) pool(job);
   if (operation.kind == Kind::elementwise) combine(job);
@@ -95,6 +139,11 @@ Bytes Datapath::read_output(const FeatureMap& map, const Regions& regions) {
     }
   }
   return packed;
+}
+
+const kernels::Requantiser& Datapath::scales_of(const Job& job, std::optional<kernels::Requantiser>& global) {
+  if (job.operation.channel_scales.stream_count != 0) return constants_.channel_scales(job.operation, job.regions);
+  return global.emplace(std::vector{kernels::ChannelScale{0, global_scale(job.operation, u85_)}});
 }
 
 void Datapath::prepare_accumulators(const Job& job) {
@@ -156,10 +205,7 @@ void Datapath::produce(const Job& job, std::optional<int64_t> narrow_bound, Fill
   }
 
   std::optional<kernels::Requantiser> global;
-  const kernels::Requantiser& scales =
-      operation.channel_scales.stream_count != 0
-          ? constants_.channel_scales(operation, job.regions)
-          : global.emplace(std::vector{kernels::ChannelScale{0, global_scale(operation, u85_)}});
+  const kernels::Requantiser& scales = scales_of(job, global);
   const ActivationUnit activation(operation.activation, output_range(operation, u85_), job.table_ram);
   const kernels::OutputRange range = activation.input_range();
   const PlacedMap output = maps_.place_output(operation.ofm, job.regions);
@@ -172,7 +218,7 @@ void Datapath::produce(const Job& job, std::optional<int64_t> narrow_bound, Fill
       narrow_bound && operation.accumulator_input == AccumulatorInput::reset && scales.fits_lanes(*narrow_bound, range);
   for_each_strip([&] {
     if (stays_narrow) {
-      simd_.requantise(scales, range, narrow_);
+      if (!scales.keeps(*narrow_bound, range)) simd_.requantise(scales, range, narrow_);
       write(narrow_);
     } else {
       widen();
@@ -180,6 +226,44 @@ void Datapath::produce(const Job& job, std::optional<int64_t> narrow_bound, Fill
       write(wide_);
     }
   });
+}
+
+WeightWork Datapath::convolve_with_stream(const Job& job) {
+  const Operation& operation = job.operation;
+  const bool as_bytes =
+      is_byte_convolution(operation) && byte_convolver_.takes(window_of(operation), operation.kind == Kind::depthwise);
+  const DecodedWeights* weights = &constants_.weights(operation, job.regions, as_bytes);
+  if (const auto* bytes = std::get_if<kernels::ByteFilter>(&weights->filter)) {
+    if (convolve_bytes(job, *bytes)) return weights->work;
+    weights = &constants_.weights(operation, job.regions, false);
+  }
+  convolve(job, std::get<kernels::Filter>(weights->filter), weights->bounds);
+  return weights->work;
+}
+
+bool Datapath::convolve_bytes(const Job& job, const kernels::ByteFilter& filter) {
+  const Operation& operation = job.operation;
+  const PlacedMap ifm = maps_.place_input(operation.ifm, job.regions, kIfmRead);
+  accumulators_kept_ = false;
+  std::optional<kernels::Requantiser> global;
+  const kernels::Requantiser& scales = scales_of(job, global);
+  const ActivationUnit activation(operation.activation, output_range(operation, u85_), job.table_ram);
+  const kernels::ByteInput input{ifm.bytes(), traits(ifm.map.type).is_signed, ifm.map.zero_point,
+                                 ifm.memory.data() + ifm.memory.size()};
+  kernels::ByteOutput output{maps_.place_output(operation.ofm, job.regions).bytes(), scales, activation.input_range()};
+  if (!kernels::ByteConvolver::takes(filter, scales, output.range) || input.map.may_overlap(output.map)) return false;
+
+  std::array<uint8_t, 256> table;
+  if (operation.activation.function == Activation::Function::table) {
+    table = activation.byte_table();
+    output.table = table.data();
+  }
+  if (operation.kind == Kind::depthwise) {
+    byte_convolver_.convolve_depthwise(input, window_of(operation), filter, output);
+  } else {
+    byte_convolver_.convolve(input, window_of(operation), filter, output);
+  }
+  return true;
 }
 
 void Datapath::convolve(const Job& job, const kernels::Filter& filter, kernels::Filter::Bounds weights) {
@@ -246,7 +330,11 @@ void Datapath::pool(const Job& job) {
     }
   }
   auto& input = wide_inputs_[0];
-  load(input);
+  if (mode == PoolMode::reduce_sum && sees_each_pixel_once(operation)) {
+    maps_.load_sums(operation.ifm, job.regions, input);
+  } else {
+    load(input);
+  }
   produce(job, std::nullopt, [&] {
     if (mode == PoolMode::reduce_sum) return plain::sum_over_depth(input, window, wide_);
     if (finds_position) {
@@ -275,8 +363,28 @@ void Datapath::combine(const Job& job) {
     load(narrow_inputs_);
     return produce(job, bound, [&] { simd_.combine(narrow_inputs_[a], narrow_inputs_[b], rule, narrow_); });
   }
+  if (is_flat_elementwise(operation) && flat::can_combine(rule, global_scale(operation, u85_))) {
+    return combine_flat(job, rule);
+  }
   load(wide_inputs_);
   produce(job, std::nullopt, [&] { plain::combine(wide_inputs_[a], wide_inputs_[b], rule, wide_); });
+}
+
+void Datapath::combine_flat(const Job& job, const kernels::Elementwise& rule) {
+  const Operation& operation = job.operation;
+  const bool binary = operation.ifm2.storage != Storage::none;
+  maps_.load_flat(operation.ifm, job.regions, kIfmRead, operation.size, flat_inputs_[0]);
+  if (binary) maps_.load_flat(operation.ifm2, job.regions, kIfm2Read, operation.size, flat_inputs_[1]);
+  accumulators_kept_ = false;
+  const PlacedMap output = maps_.place_output(operation.ofm, job.regions);
+  const int a = binary && operation.swap_operands ? 1 : 0;
+  const std::span results(flat_inputs_[a].data(), operation.size.volume());
+  flat::combine(rule, global_scale(operation, u85_), output_range(operation, u85_), results,
+                flat_inputs_[binary ? 1 - a : a].data());
+  output.for_each_run([&](const kernels::PixelRun& run, int64_t n) {
+    flat::store(&results[n * operation.size.depth], operation.size.depth, run);
+  });
+  if (results.size() == 1) result_flag_ = (results[0] & 1) != 0;
 }
 
 void Datapath::resize(const Job& job) {

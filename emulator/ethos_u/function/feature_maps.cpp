@@ -2,6 +2,7 @@
 
 #include "emulator/ethos_u/function/limits.h"
 #include "emulator/ethos_u/function/region_access.h"
+#include "emulator/kernels/flat.h"
 #include "emulator/kernels/plain.h"
 
 namespace npuemu::ethos_u {
@@ -72,6 +73,16 @@ void scatter(std::span<const T> values, Extent at, Extent step, const PlacedMap&
   }
 }
 
+/// Turns `count` blocks of `length` values into `times` copies of each, in place.
+void repeat_each(int32_t* values, int64_t count, int64_t length, int64_t times) {
+  const int64_t total = length * times;
+  for (int64_t n = count - 1; n >= 0; --n) {
+    int32_t* to = values + n * total;
+    std::memmove(to, values + n * length, length * sizeof *to);
+    for (int64_t done = length; done < total; done *= 2) std::copy_n(to, std::min(done, total - done), to + done);
+  }
+}
+
 /// Where a window's inputs lie along one axis of the padded tensor.
 struct PaddedAxis {
   PaddedAxis(const WindowAxis& axis, int32_t outputs)
@@ -102,6 +113,18 @@ kernels::PixelRun PlacedMap::run(int32_t y, int32_t x, int32_t count) const {
                                       reach(ceil_div(map.size.depth, kBrickDepth), map.stride_brick).max +
                                       kBrickDepth * map.element_bytes();
   return {&memory[offset], map.type, count, map.stride_x, map.stride_brick, end_of_whole_bricks <= std::ssize(memory)};
+}
+
+kernels::ByteMap PlacedMap::bytes() const {
+  const int32_t top_height = std::min(map.top_left_height, map.size.height);
+  uint8_t* bottom = top_height < map.size.height ? &memory[map.bases[2]] : nullptr;
+  return {map.size, {&memory[map.bases[0]], bottom}, top_height, map.stride_y, map.stride_x, map.stride_brick};
+}
+
+bool is_byte_map(const FeatureMap& map) {
+  if (map.element_bytes() != 1) return false;
+  return map.storage == Storage::chained || (map.storage == Storage::memory && map.left_width >= map.size.width &&
+                                             map.stride_y >= 0 && map.stride_x >= 0 && map.stride_brick >= 0);
 }
 
 PlacedMap FeatureMaps::place_input(const FeatureMap& map, const Regions& regions, const AccessKind& access) {
@@ -148,6 +171,34 @@ void FeatureMaps::load(const FeatureMap& map, const Regions& regions, const Acce
   require_tensor_limit(map.size, "an input");
   tensor.reshape(map.size);
   for (int32_t y = 0; y < map.size.height; ++y) load_row(input, y, tensor, y, 0);
+}
+
+void FeatureMaps::load_flat(const FeatureMap& map, const Regions& regions, const AccessKind& access, Extent size,
+                            kernels::Buffer<int32_t>& values) {
+  values.reserve(size.volume());
+  int32_t* const to = values.data();
+  Extent have;
+  if (map.storage == Storage::scalar) {
+    *to = static_cast<int32_t>(int64_t{map.scalar} - map.zero_point);
+  } else {
+    have = map.size;
+    place_input(map, regions, access).for_each_run([&](const kernels::PixelRun& run, int64_t n) {
+      kernels::flat::load(run, have.depth, map.zero_point, to + n * have.depth);
+    });
+  }
+  if (have.depth < size.depth) repeat_each(to, have.area(), 1, size.depth);
+  if (have.width < size.width) repeat_each(to, have.height, size.depth, size.width);
+  if (have.height < size.height) repeat_each(to, 1, int64_t{size.width} * size.depth, size.height);
+}
+
+void FeatureMaps::load_sums(const FeatureMap& ifm, const Regions& regions, Tensor<int64_t>& sums) {
+  const PlacedMap input = place_input(ifm, regions, kIfmRead);
+  require_tensor_limit(ifm.size, "the padded IFM");
+  sums.reshape({ifm.size.height, ifm.size.width, 1});
+  const int64_t stride = sums.pixel_stride();
+  input.for_each_run([&](const kernels::PixelRun& run, int64_t n) {
+    kernels::flat::sum_channels(run, ifm.size.depth, ifm.zero_point, sums.pixel(0, 0) + n * stride, stride);
+  });
 }
 
 template <typename T>

@@ -84,9 +84,16 @@ WeightOrder WeightOrder::of(const Operation& operation, const NpuConfig& npu) {
                     .streams = operation.weights.stream_count,
                     .y = axis(operation.window_y),
                     .x = axis(operation.window_x),
-                    .fast_decoder = operation.weights.fast_decoder};
+                    .fast_decoder = operation.weights.fast_decoder,
+                    .depthwise = !operation.reduces_depth()};
   npu.is_u85() ? set_sizes_85(order, operation, npu.macs) : set_sizes_55(order, operation);
   return order;
+}
+
+std::vector<int32_t> WeightOrder::outputs_of(int stream) const {
+  std::vector<int32_t> all(stream_outputs());
+  for (int32_t n = 0; n < stream_outputs(); ++n) all[n] = output_of(stream, n);
+  return all;
 }
 
 std::vector<std::vector<int32_t>> WeightOrder::sub_kernels() const {

@@ -47,15 +47,19 @@ struct WeightOrder {
   int32_t tap_gap = 0;       ///< and this many empty taps follow each multiple.
   bool snakes = false;       ///< U85: columns of sub-kernels first; rows of taps and input blocks run back and forth.
   bool fast_decoder = false;
+  bool depthwise = false;
 
   bool operator==(const WeightOrder&) const = default;
 
+  int64_t taps() const { return int64_t{y.taps} * x.taps; }
   int32_t stream_outputs() const { return micro_block / streams; }
   int32_t tile_weights() const { return input_group * stream_outputs(); }
   /// From the start of a micro-block.
   int32_t output_of(int stream, int32_t n) const {
     return (n / interleave * streams + stream) * interleave + n % interleave;
   }
+  /// All of a stream's.
+  std::vector<int32_t> outputs_of(int stream) const;
 
   /// The taps of each sub-kernel, with its padding.
   std::vector<std::vector<int32_t>> sub_kernels() const;

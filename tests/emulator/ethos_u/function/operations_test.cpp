@@ -75,6 +75,20 @@ TEST(ExecuteOperation, A32BitProductOnU55TakesOnlyTheShift) {
   EXPECT_EQ(bench.read<int32_t>(1), Numbers{-15 * (1 << 20)});
 }
 
+TEST(ExecuteOperation, A32BitOperandIsBroadcastAlongEachAxis) {
+  const auto difference = [](std::string_view axes) {
+    Bench bench("u55-128");
+    bench.shape({2, 2, 2}, 32, 32);
+    bench.write<int32_t>(kIfm2, {1, 2, 3, 4, 5, 6, 7, 8});
+    bench.run(fmt::format("IFM2_BROADCAST {}; ELEMENTWISE sub", axes));
+    return bench.read<int32_t>(8);
+  };
+  EXPECT_EQ(difference("axes=h"), (Numbers{-1, -2, -3, -4, -1, -2, -3, -4}));
+  EXPECT_EQ(difference("axes=w"), (Numbers{-1, -2, -1, -2, -5, -6, -5, -6}));
+  EXPECT_EQ(difference("axes=c swap=1"), (Numbers{1, 1, 3, 3, 5, 5, 7, 7}));
+  EXPECT_EQ(difference("axes=hc"), (Numbers{-1, -1, -3, -3, -1, -1, -3, -3}));
+}
+
 TEST(ExecuteOperation, U85KeepsTheLowBitsWithItsClampOff) {
   Bench bench("u85-256");
   bench.shape({1, 1, 2}, 16, 8);

@@ -45,6 +45,47 @@ TEST(ExecuteConvolution, SeesNewWeightsAtTheSameAddress) {
   EXPECT_EQ(bench.read(2), (Numbers{13, 1}));
 }
 
+TEST(ExecuteConvolution, WeightsMayHaveNineBits) {
+  Convolution bench;
+  bench.write(Bench::kIfm, {1, -1});
+  for (const int16_t weight : {127, 128, 255, -128, -129, -255}) {
+    bench.set_weights({1, 2, weight, static_cast<int16_t>(weight / 2)});
+    bench.run("CONV");
+    EXPECT_EQ(bench.read(2), (Numbers{-1, std::clamp(weight - weight / 2, -128, 127)})) << weight;
+  }
+}
+
+TEST(ExecuteConvolution, TakesOffAnyZeroPoint) {
+  for (const int zero_point : {-128, 127, 130}) {
+    Convolution bench;
+    bench.set_weights({1, -1, 0, 1});
+    bench.run(fmt::format("IFM_ZERO_POINT {}; OFM_ZERO_POINT 0xfff6; CONV", zero_point & 0xffff));
+    EXPECT_EQ(bench.read(2), (Numbers{-2 - 10, std::max(5 - zero_point - 10, -128)})) << zero_point;
+  }
+}
+
+TEST(ExecuteConvolution, ReadsAllInputBeforeWritingOverIt) {
+  Convolution bench;
+  bench.shape({200, 1, 2});
+  Numbers inputs(400), expected(400);
+  for (int n = 0; n < 400; ++n) inputs[n] = expected[n ^ 1] = n % 101;
+  bench.write(Bench::kIfm, inputs);
+  bench.set_weights({0, 1, 1, 0});
+  bench.run("OFM_BASE0 16; CONV");
+  EXPECT_EQ(bench.read(400, 16), expected);
+}
+
+TEST(ExecuteConvolution, LooksItsResultsUpInATable) {
+  Convolution bench;
+  Numbers table(256);
+  table[128 + 13] = 7;
+  table[128 - 20] = -9;
+  bench.write(0x1800, table);
+  bench.run("DMA0_SRC 0x1800; DMA0_DST_REGION internal=1; DMA0_DST 0x5800; DMA0_LEN 256; DMA_START;");
+  bench.run("ACTIVATION function=table0; CONV");
+  EXPECT_EQ(bench.read(2), (Numbers{7, -9}));
+}
+
 TEST(ExecuteConvolution, ReadsABiasAMultiplierAndAShiftForEachChannel) {
   Convolution bench;
   bench.write(0x1800, {-3, -1, -1, -1, -1, 3, 0, 0, 0, 1, /**/ 100, 0, 0, 0, 0, 0, 0, 0, 0x80, 33});
