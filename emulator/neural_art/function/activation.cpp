@@ -69,11 +69,14 @@ class Activation : public Node {
 
   Frame produce() override {
     const std::span<const Beat> beats = input_.take_frame();
-    Frame frame(beats.size());
+    Frame frame = graph_.new_frame(beats.size());
     if (by_byte_.empty()) {
       std::ranges::transform(beats, frame.begin(), [&](Beat beat) { return result(beat); });
     } else {
-      std::ranges::transform(beats, frame.begin(), [&](Beat beat) { return by_byte_[static_cast<uint8_t>(beat)]; });
+      const Beat* table = by_byte_.data();
+      Beat* to = frame.data();
+#pragma GCC unroll 4
+      for (size_t n = 0; n < beats.size(); ++n) to[n] = table[static_cast<uint8_t>(beats[n])];
     }
     return frame;
   }

@@ -223,8 +223,7 @@ class Arithmetic : public Node {
   void compute(int count, Beat* results) {
     const Shifter narrow = finish_;
     if (operation_ == Operation::multiply && narrow.fits_lanes(1 << 30)) {
-      for (int i = 0; i < count; ++i) results[i] = narrow.in_lanes(x_[i] * y_[i]);
-      return;
+      return narrow.each_in_lanes(count, results, [this](int i) { return x_[i] * y_[i]; });
     }
     if (operation_ != Operation::affine && operation_ != Operation::clip) {
       for (int i = 0; i < count; ++i) results[i] = narrow(apply(x_[i], y_[i]));
@@ -238,14 +237,17 @@ class Arithmetic : public Node {
     }
     const int ax_shift = registers_[kAxShift];
     const int by_shift = registers_[kByShift];
-    const auto ax = [&](int i) { return k.a[i] * x_[i] >> ax_shift; };
-    const auto by = [&](int i) { return k.b[i] * y_[i] >> by_shift; };
+    const auto ax = [&k, ax_shift, this](int i) { return k.a[i] * x_[i] >> ax_shift; };
+    const auto by = [&k, by_shift, this](int i) { return k.b[i] * y_[i] >> by_shift; };
+    const auto whole = [&k](int i) { return k.c_whole[i]; };
     if (!k.fit_lanes) {
       for (int i = 0; i < count; ++i) results[i] = narrow(k.c[i] + ax(i) + by(i));
     } else if (y_input_) {
-      for (int i = 0; i < count; ++i) results[i] = narrow.in_lanes(ax(i) + by(i) + k.c_part[i], k.c_whole[i]);
+      narrow.each_in_lanes(
+          count, results, [=, &k](int i) { return ax(i) + by(i) + k.c_part[i]; }, whole);
     } else {
-      for (int i = 0; i < count; ++i) results[i] = narrow.in_lanes(ax(i) + k.c_part[i], k.c_whole[i]);
+      narrow.each_in_lanes(
+          count, results, [=, &k](int i) { return ax(i) + k.c_part[i]; }, whole);
     }
   }
 
@@ -255,10 +257,15 @@ class Arithmetic : public Node {
     const auto is_at_bound = [](int16_t x) { return x == INT16_MAX || x == INT16_MIN; };
     // Over the whole block, since a loop of a fixed length is vectorised.
     int16_t least = 0, most = 0;
-    for (const int16_t x : x_) {
-      least = std::min(least, x);
-      most = std::max(most, x);
-    }
+    vectorised([&] {
+      int16_t low = 0, high = 0;
+      for (const int16_t x : x_) {
+        low = std::min(low, x);
+        high = std::max(high, x);
+      }
+      least = low;
+      most = high;
+    });
     if (!is_at_bound(least) && !is_at_bound(most)) return;
     const Coefficients& k = coefficients_;
     for (int i = 0; i < count; ++i) {
@@ -272,7 +279,7 @@ class Arithmetic : public Node {
   Frame produce() override {
     const std::span<const Beat> x = x_input_.take_frame();
     const std::span<const Beat> y = y_input_ ? y_input_->take(std::ssize(x)) : std::span<const Beat>();
-    Frame frame(x.size());
+    Frame frame = graph_.new_frame(x.size());
     const size_t block = coefficients_.block_size();
     for (size_t first = 0; first < x.size(); first += block) {
       const size_t count = std::min(block, x.size() - first);

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "emulator/kernels/simd.h"
+#include "emulator/neural_art/function/lanes.h"
 #include "emulator/neural_art/function/shifter.h"
 #include "emulator/neural_art/function/units.h"
 
@@ -74,14 +75,11 @@ int features_per_beat(const UnitRegisters& registers) {
   return registers.is_set(kDss2Mode) ? 2 : 1;
 }
 
-/// Puts each of the first lanes of each beat into a beat of its own.
-template <int kUsedLanes>
-void split_lanes(std::span<const Beat> beats, Frame& lanes) {
-  lanes.resize(beats.size() * kUsedLanes);
-  Beat* to = lanes.data();
-  for (const Beat beat : beats) {
-    for (int lane = 0; lane < kUsedLanes; ++lane) *to++ = beat >> (8 * lane);
-  }
+/// The first two or three lanes of each beat, as bytes.
+ByteView split_lanes(std::span<const Beat> beats, int used_lanes, Bytes& lanes) {
+  lanes.resize(std::max(lanes.size(), beats.size() * used_lanes));
+  (used_lanes == kLanes ? pack_lanes<kLanes> : pack_lanes<2>)(beats, lanes.data());
+  return ByteView(lanes).first(beats.size() * used_lanes);
 }
 
 class Convolution : public Node {
@@ -181,11 +179,12 @@ class Convolution : public Node {
     // pixel.
     const bool dense = per_beat_ == 1 || registers_[kFBytes] == per_beat_;
     const int64_t pixel_step = dense ? depth_ : round_up(depth_, per_beat_);
-    std::span<const Beat> values = features_.take(ceil_div(pixel_step * x_.size * y_.size, per_beat_));
-    if (per_beat_ > 1) {
-      (per_beat_ == kLanes ? split_lanes<kLanes> : split_lanes<2>)(values, lanes_);
-      values = lanes_;
-    }
+    const std::span<const Beat> beats = features_.take(ceil_div(pixel_step * x_.size * y_.size, per_beat_));
+    per_beat_ > 1 ? fill_image(split_lanes(beats, per_beat_, lanes_), pixel_step) : fill_image(beats, pixel_step);
+  }
+
+  template <typename Value>
+  void fill_image(std::span<const Value> values, int64_t pixel_step) {
     const Beat offset = registers_.signed_value(kFsubValue);
     const int together = pixel_step == depth_ && image_.pixel_stride() == depth_ ? x_.kept : 1;
     for (int y = 0; y < y_.kept; ++y) {
@@ -197,23 +196,22 @@ class Convolution : public Node {
     }
   }
 
-  /// This unit's kernels, one weight to a beat, out of those that the units on the link share.
-  std::span<const Beat> take_kernels() {
+  /// This unit's kernels, out of those that the units on the link share.
+  void load_kernels() {
     const bool filtered = registers_[kKfiltTotal] > 1;
     const int total = filtered ? registers_[kKfiltTotal] : kernels_;
     const int first = filtered ? registers_[kKfiltFirst] : 0;
     if (!deep()) {
       check_frame_size(total * kernel_size());
-      return weights_.take(total * kernel_size()).subspan(first * kernel_size(), kernels_ * kernel_size());
+      return fill_filter(weights_.take(total * kernel_size()).subspan(first * kernel_size(), kernels_ * kernel_size()));
     }
     const int64_t set_beats = ceil_div(kernels_ * depth_, kLanes);
-    split_lanes<kLanes>(weights_.take(total / kernels_ * set_beats).subspan(first / kernels_ * set_beats, set_beats),
-                        lanes_);
-    return lanes_;
+    const auto beats = weights_.take(total / kernels_ * set_beats).subspan(first / kernels_ * set_beats, set_beats);
+    fill_filter(split_lanes(beats, kLanes, lanes_));
   }
 
-  void load_kernels() {
-    const std::span<const Beat> beats = take_kernels();
+  template <typename Value>
+  void fill_filter(std::span<const Value> values) {
     const int lane_shift = deep() || weight_bytes() == 2 ? 0 : 8 * registers_[kKsetEn];
     const int bytes = weight_bytes();
     const bool is_signed = !registers_.is_set(kKUnsigned);
@@ -223,7 +221,7 @@ class Convolution : public Node {
       const int group = deep() ? kernel - kernel % kDeepGroup : kernel;
       const int step = deep() ? std::min(kDeepGroup, kernels_ - group) : 1;
       for (int tap = 0; tap < taps(); ++tap) {
-        const Beat* from = &beats[group * kernel_size() + tap * depth_ + kernel - group];
+        const Value* from = &values[group * kernel_size() + tap * depth_ + kernel - group];
         for (int channel = 0; channel < depth_; ++channel)
           weights[channel] = static_cast<int16_t>(low_bytes(from[channel * step] >> lane_shift, bytes, is_signed));
         filter_.set(kernel, tap, 0, weights.data(), depth_);
@@ -258,10 +256,9 @@ class Convolution : public Node {
       const int32_t* from = narrow_products_.pixel(n);
       for (int k = 0; k < count; k += 4) std::memmove(products + n * count + k, from + k, 4 * sizeof *from);
     }
-    const Shifter narrow = finish_;
-    const int sum_shift = sum_shift_;
-    for (int i = 0; i < pixels * count; ++i)
-      results[i] = narrow.in_lanes(products[i] + (sums ? sums[i] << sum_shift : 0));
+    const int shift = sum_shift_;
+    if (sums == nullptr) return finish_.each_in_lanes(pixels * count, results, [=](int i) { return products[i]; });
+    finish_.each_in_lanes(pixels * count, results, [=](int i) { return products[i] + (sums[i] << shift); });
   }
 
   void compute_wide(const Beat* sums, Beat* results) {
@@ -280,7 +277,7 @@ class Convolution : public Node {
     const std::span<const Beat> sums = take_sums();
     const bool fits =
         finish_.fits_lanes(product_bound() * kernel_size() + (sums.empty() ? 0 : int64_t{1} << (23 + sum_shift_)));
-    Frame frame(output().volume());
+    Frame frame = graph_.new_frame(output().volume());
     for (int64_t first = 0; first < output().area(); first += kStripPixels) {
       narrow_products_.cover({output(), first, static_cast<int32_t>(std::min(kStripPixels, output().area() - first))});
       const Beat* strip_sums = sums.empty() ? nullptr : &sums[first * kernels_];
@@ -309,7 +306,7 @@ class Convolution : public Node {
   kernels::Tensor<int16_t> image_;
   kernels::Strip<int32_t> narrow_products_;
   kernels::Strip<int64_t> wide_products_;
-  Frame lanes_;
+  Bytes lanes_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ struct Fabric::State {
   const AddressSpace& memory;
   RegisterBank registers;
   DataCaches* caches = nullptr;
+  FramePool frames;
 };
 
 Fabric::Fabric(const AddressSpace& memory) : state_(new State{memory, {}}) {}
@@ -71,7 +72,7 @@ std::vector<StreamWork> Fabric::planned_streams() const {
 
 EpochWork Fabric::run() {
   RegisterBank& registers = state_->registers;
-  Graph graph(registers, state_->memory, state_->caches);
+  Graph graph(registers, state_->memory, state_->caches, state_->frames);
   std::vector<Writer*> writers;
   for (int engine = 0; engine < kStreng.count; ++engine) {
     if (is_writing(registers, engine)) writers.push_back(static_cast<Writer*>(graph.add(kStreng.source(engine))));

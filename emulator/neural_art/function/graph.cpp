@@ -13,6 +13,14 @@ constexpr int64_t kFrameOverheadBeats = 128;
 
 int64_t held_bytes(const Frame& frame) { return (std::ssize(frame) + kFrameOverheadBeats) * int64_t{sizeof(Beat)}; }
 
+struct PooledFrame {
+  PooledFrame(FramePool& from, Frame frame) : pool(from), beats(std::move(frame)) {}
+  ~PooledFrame() { pool.give_back(std::move(beats)); }
+
+  FramePool& pool;
+  Frame beats;
+};
+
 std::unique_ptr<Node> make_node(Graph& graph, const UnitRegisters& registers) {
   const UnitType* type = registers.unit().type;
   if (type == &kStreng) return make_stream_engine(graph, registers);
@@ -75,7 +83,8 @@ std::span<const Beat> Input::take(int64_t count) {
     const auto part = rest_.first(std::min<size_t>(rest_.size(), count - joined_.size()));
     rest_ = rest_.subspan(part.size());
     if (std::ssize(part) == count) return part;
-    joined_.insert(joined_.end(), part.begin(), part.end());
+    joined_.resize(joined_.size() + part.size());
+    std::ranges::copy(part, joined_.end() - std::ssize(part));
     if (std::ssize(joined_) == count) return joined_;
   }
 }
@@ -123,7 +132,8 @@ void Graph::advance(int source) {
   if (in_loop) hang("closes the loop");
   Node* node = nodes_[source].get();
   if (!node) hang(registers_[unit_of_source(source)].is_set(kEn) ? "has stopped" : "is not enabled");
-  const auto frame = std::make_shared<const Frame>(node->produce());
+  const auto owner = std::make_shared<PooledFrame>(frames_, node->produce());
+  const std::shared_ptr<const Frame> frame(owner, &owner->beats);
   waiting_.pop_back();
   ++node->frames_;
   node->beats_ += std::ssize(*frame);

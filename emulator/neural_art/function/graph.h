@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "emulator/neural_art/function/fabric.h"
+#include "emulator/neural_art/function/frames.h"
 #include "emulator/neural_art/function/register_bank.h"
 
 namespace npuemu::neural_art {
@@ -18,10 +19,6 @@ inline constexpr int64_t kMaxFrameBeats = int64_t{1} << 25;
 inline constexpr int64_t kMaxHeldBytes = int64_t{1} << 29;  ///< In frames that wait on links or for memory.
 inline constexpr int64_t kMaxBeats = int64_t{1} << 31;
 inline constexpr int64_t kMaxProducts = int64_t{1} << 36;
-
-/// What a link carries at once: three byte lanes, sign-extended. The first lane is the lowest.
-using Beat = int32_t;
-using Frame = std::vector<Beat>;
 
 class Graph;
 class Node;
@@ -106,13 +103,15 @@ class Node {
 /// The units that an epoch's results depend on, joined as the switch joins them.
 class Graph {
  public:
-  Graph(const RegisterBank& registers, const AddressSpace& memory, DataCaches* caches = nullptr)
-      : registers_(registers), memory_(memory), caches_(caches) {}
+  Graph(const RegisterBank& registers, const AddressSpace& memory, DataCaches* caches, FramePool& frames)
+      : registers_(registers), memory_(memory), caches_(caches), frames_(frames) {}
 
   const RegisterBank& registers() const { return registers_; }
   const AddressSpace& memory() const { return memory_; }
   /// Null unless firmware runs.
   DataCaches* caches() const { return caches_; }
+  /// Its beats have no values yet.
+  Frame new_frame(size_t beats) { return frames_.take(beats); }
 
   /// The node of a source of the switch, with all that it depends on; null if it is not enabled. All nodes are added
   /// before the first frame moves.
@@ -131,6 +130,7 @@ class Graph {
   const RegisterBank& registers_;
   const AddressSpace& memory_;
   DataCaches* caches_;
+  FramePool& frames_;
   int64_t beats_ = 0;
   int64_t products_ = 0;
   int64_t held_bytes_ = 0;

@@ -78,20 +78,27 @@ class Pooling : public Node {
  private:
   bool averages() const { return function_ == Function::average || function_ == Function::global_average; }
 
-  /// Padding adds nothing to a sum and never wins a comparison.
-  template <typename Combine>
-  Frame reduce(int64_t start, int64_t multiplier, Combine combine) const {
-    Frame frame(int64_t{y_.outputs} * x_.outputs * depth_);
+  /// Padding adds nothing to a sum and never wins a comparison. The rows under a window are combined first, in one long
+  /// loop, since a pixel may have few channels.
+  template <typename Result, typename Combine>
+  Frame reduce(int64_t multiplier, Combine combine) const {
+    Frame frame = graph_.new_frame(int64_t{y_.outputs} * x_.outputs * depth_);
     Beat* to = frame.data();
+    const int64_t depth = depth_;
+    const int64_t first = x_.window_first(0) * depth;
+    std::vector<Result> columns(x_.window_end(x_.outputs - 1) * depth - first);
     for (int out_y = 0; out_y < y_.outputs; ++out_y) {
+      const auto row = [&](int y) { return &values_[y * depth * x_.size + first]; };
+      std::copy_n(row(y_.window_first(out_y)), columns.size(), columns.begin());
+      for (int y = y_.window_first(out_y) + 1; y < y_.window_end(out_y); ++y) {
+        std::transform(columns.begin(), columns.end(), row(y), columns.begin(), combine);
+      }
       for (int out_x = 0; out_x < x_.outputs; ++out_x) {
-        for (int channel = 0; channel < depth_; ++channel) {
-          int64_t result = start;
-          for (int y = y_.window_first(out_y); y < y_.window_end(out_y); ++y) {
-            for (int x = x_.window_first(out_x); x < x_.window_end(out_x); ++x) {
-              result = combine(result, values_[(y * x_.size + x) * depth_ + channel]);
-            }
-          }
+        const int64_t start = x_.window_first(out_x) * depth - first;
+        const int64_t end = x_.window_end(out_x) * depth - first;
+        for (int64_t channel = 0; channel < depth; ++channel) {
+          Result result = columns[start + channel];
+          for (int64_t n = start + channel + depth; n < end; n += depth) result = combine(result, columns[n]);
           *to++ = finish_(result * multiplier);
         }
       }
@@ -104,11 +111,11 @@ class Pooling : public Node {
     graph_.count_beats(int64_t{y_.outputs} * x_.outputs * depth_ * y_.window * x_.window);
     values_.resize(beats.size());
     read_(beats, values_.data());
-    if (averages()) return reduce(0, registers_[kMultiplier], [](int64_t a, int64_t b) { return a + b; });
+    if (averages()) return reduce<int64_t>(registers_[kMultiplier], [](int64_t a, int64_t b) { return a + b; });
     if (function_ == Function::maximum || function_ == Function::global_maximum) {
-      return reduce(INT64_MIN, 1, [](int64_t a, int64_t b) { return std::max(a, b); });
+      return reduce<int16_t>(1, [](int16_t a, int16_t b) { return std::max(a, b); });
     }
-    return reduce(INT64_MAX, 1, [](int64_t a, int64_t b) { return std::min(a, b); });
+    return reduce<int16_t>(1, [](int16_t a, int16_t b) { return std::min(a, b); });
   }
 
   Function function_;

@@ -6,6 +6,7 @@
 #include "emulator/kernels/rounding.h"
 #include "emulator/neural_art/function/graph.h"
 #include "support/error.h"
+#include "support/instruction_sets.h"
 
 namespace npuemu::neural_art {
 
@@ -29,6 +30,16 @@ constexpr Beat low_bytes(Beat beat, int bytes, bool is_signed = true) {
   const int unused = 32 - 8 * bytes;
   const uint32_t high = static_cast<uint32_t>(beat) << unused;
   return is_signed ? static_cast<Beat>(high) >> unused : static_cast<Beat>(high >> unused);
+}
+
+/// Sets each of `count` results to `result(i)`, in a loop that compilers vectorise.
+template <typename Result>
+void fill_beats(int64_t count, Beat* results, const Result& result) {
+  vectorised([&] {
+    const Result copy = result;  // What it has captured cannot alias the results.
+    Beat* const to = results;
+    for (int i = 0, end = static_cast<int>(count); i < end; ++i) to[i] = copy(i);
+  });
 }
 
 /// How every unit narrows a value: it shifts right, may round, and saturates or wraps to a number of bytes.
@@ -74,13 +85,34 @@ class Shifter {
     return shift_ < 31 && part + term_ <= INT32_MAX && ((part + term_) >> shift_) + whole < INT32_MAX - 1;
   }
 
-  /// The same for part + (whole << shift), in 32-bit arithmetic, which compilers vectorise.
+  /// The same for part + (whole << shift), in 32-bit arithmetic, which compilers vectorise. Most shifters need not
+  /// mind ties or wrap, and their loops are half as long without.
+  template <bool kAwayFromZero = true, bool kWraps = true>
   Beat in_lanes(int32_t part, int32_t whole = 0) const {
     const int32_t sum = part + static_cast<int32_t>(term_);
-    const int32_t up = (sum >> shift_) + whole;
-    const int32_t negative_tie = -((sum & ((1 << shift_) - 1)) == 0) & -(up <= 0);
-    const int32_t rounded = up + (negative_tie & static_cast<int32_t>(negative_step_));
-    return low_bytes(std::min(std::max(rounded, min_), max_), bytes_) & kept_bits_;
+    int32_t result = (sum >> shift_) + whole;
+    if constexpr (kAwayFromZero) {
+      const int32_t negative_tie = -((sum & ((1 << shift_) - 1)) == 0) & -(result <= 0);
+      result += negative_tie & static_cast<int32_t>(negative_step_);
+    }
+    result = std::min(std::max(result, min_), max_);
+    return kWraps ? low_bytes(result, bytes_) & kept_bits_ : result;
+  }
+
+  /// Sets each of `count` results to in_lanes of `part(i)` and `whole(i)`.
+  template <typename Part, typename Whole>
+  void each_in_lanes(int64_t count, Beat* results, Part part, Whole whole) const {
+    const auto with = [&]<bool kAwayFromZero, bool kWraps>() {
+      fill_beats(count, results,
+                 [=, self = *this](int i) { return self.in_lanes<kAwayFromZero, kWraps>(part(i), whole(i)); });
+    };
+    const auto is_kept = [&](Beat value) { return (low_bytes(value, bytes_) & kept_bits_) == value; };
+    if (!is_kept(min_) || !is_kept(max_)) return with.template operator()<true, true>();
+    negative_step_ != 0 ? with.template operator()<true, false>() : with.template operator()<false, false>();
+  }
+  template <typename Part>
+  void each_in_lanes(int64_t count, Beat* results, Part part) const {
+    each_in_lanes(count, results, part, [](int) { return 0; });
   }
 
  private:
@@ -110,15 +142,20 @@ class InputShifter {
     return only_reads_ ? value : narrow_(int64_t{value} << left_shift_);
   }
 
-  /// The same for many, less `offset`.
-  template <typename T>
-  void operator()(std::span<const Beat> beats, T* values, Beat offset = 0) const {
-    const InputShifter self = *this;  // A copy cannot alias the values, which lets the loop be vectorised.
-    if (only_reads_) {
-      for (const Beat beat : beats) *values++ = static_cast<T>(low_bytes(beat, self.bytes_, self.is_signed_) - offset);
-    } else {
-      for (const Beat beat : beats) *values++ = static_cast<T>(self(beat) - offset);
-    }
+  /// The same for many beats or single lanes, less `offset`.
+  template <typename From, typename T>
+  void operator()(std::span<const From> beats, T* values, Beat offset = 0) const {
+    vectorised([=, this] {
+      const InputShifter self = *this;  // A copy cannot alias the values, which lets the loops be vectorised.
+      const auto read = [&](Beat beat) { return low_bytes(beat, self.bytes_, self.is_signed_); };
+      const auto each = [beats, values, offset](auto&& result) {
+        T* to = values;
+        for (const Beat beat : beats) *to++ = static_cast<T>(result(beat) - offset);
+      };
+      if (self.only_reads_) return each(read);
+      if (!self.narrow_.fits_lanes(int64_t{1} << (8 * self.bytes_ + self.left_shift_))) return each(self);
+      each([&](Beat beat) { return self.narrow_.in_lanes(read(beat) << self.left_shift_); });
+    });
   }
 
  private:

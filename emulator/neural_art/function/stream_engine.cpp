@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emulator/neural_art/function/shifter.h"
+#include "emulator/neural_art/function/lanes.h"
 #include "emulator/neural_art/function/units.h"
 #include "memory/data_caches.h"
 
@@ -166,22 +166,6 @@ class Walker {
   StreamPattern pattern_;
 };
 
-template <int kBytes>
-void unpack(const uint8_t* from, bool is_signed, std::span<Beat> beats) {
-  for (Beat& beat : beats) {
-    Beat lanes = 0;
-    for (int lane = 0; lane < kBytes; ++lane) lanes |= *from++ << (8 * lane);
-    beat = low_bytes(lanes, kBytes, is_signed || kBytes == 3);
-  }
-}
-
-template <int kBytes>
-void pack(std::span<const Beat> beats, uint8_t* to) {
-  for (const Beat beat : beats) {
-    for (int lane = 0; lane < kBytes; ++lane) *to++ = static_cast<uint8_t>(beat >> (8 * lane));
-  }
-}
-
 class MemoryReader : public Node {
  public:
   MemoryReader(Graph& graph, const UnitRegisters& registers)
@@ -201,9 +185,10 @@ class MemoryReader : public Node {
     follow_writer();
     packed_.resize(walker_.pattern().frame_bytes());
     walker_.move(frames(), packed_.data());
-    Frame frame(walker_.frame_beats());
+    Frame frame = graph_.new_frame(walker_.frame_beats());
     const bool is_signed = registers_.is_set(kLsbMode) && registers_.is_set(kSignExt);
-    std::array{unpack<1>, unpack<2>, unpack<3>}[walker_.bytes() - 1](packed_.data(), is_signed, frame);
+    std::array{unpack_lanes<1>, unpack_lanes<2>, unpack_lanes<3>}[walker_.bytes() - 1](packed_.data(), is_signed,
+                                                                                       frame);
     return frame;
   }
 
@@ -268,7 +253,7 @@ class MemoryWriter : public Writer {
     const int64_t bytes = walker_.pattern().frame_bytes();
     graph_.count_held_bytes(bytes);
     held_.resize(held_.size() + bytes);
-    std::array{pack<1>, pack<2>, pack<3>}[walker_.bytes() - 1](beats, &held_[held_.size() - bytes]);
+    std::array{pack_lanes<1>, pack_lanes<2>, pack_lanes<3>}[walker_.bytes() - 1](beats, &held_[held_.size() - bytes]);
     return {};
   }
 
