@@ -3,7 +3,8 @@
 
 #include <bit>
 #include <cstdint>
-#include <unordered_set>
+#include <unordered_map>
+#include <vector>
 
 namespace npuemu::ethos_u {
 
@@ -22,16 +23,27 @@ class History {
 /// Commands that have passed some check, by their histories.
 class KnownCommands {
  public:
-  bool contains(History history) const { return hashes_.contains(history.hash()); }
+  bool contains(History history) {
+    // They come again in the order in which they were added, and following that misses no cache.
+    if (next_ >= hashes_.size() || hashes_[next_] != history.hash()) {
+      const auto found = places_.find(history.hash());
+      if (found == places_.end()) return false;
+      next_ = found->second;
+    }
+    ++next_;
+    return true;
+  }
   void add(History history) {
-    if (hashes_.size() == kMost) hashes_.clear();
-    hashes_.insert(history.hash());
+    if (hashes_.size() == kMost) *this = {};
+    if (places_.emplace(history.hash(), hashes_.size()).second) hashes_.push_back(history.hash());
   }
 
  private:
   static constexpr size_t kMost = 1 << 17;
 
-  std::unordered_set<uint64_t> hashes_;
+  std::vector<uint64_t> hashes_;
+  std::unordered_map<uint64_t, size_t> places_;
+  size_t next_ = 0;
 };
 
 }  // namespace npuemu::ethos_u

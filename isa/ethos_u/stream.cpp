@@ -21,8 +21,11 @@ Command read_command(Family family, ByteView stream, uint32_t offset) {
   Command command{find_command(family, static_cast<Opcode>(word & 0xffff)), offset, word >> 16};
   if (command.spec == nullptr)
     fail(Status::guest_fault, "unknown opcode {:#06x} in word {:#010x}", word & 0xffff, word);
-  if (command.end() > stream.size()) fail(Status::guest_fault, "the stream ends inside {}", command.spec->name);
-  if (command.end() == offset + 8) command.operand |= uint64_t{load<uint32_t>(&stream[offset + 4])} << 16;
+  // Without a branch on the command's length, which is hard to predict.
+  const uint64_t more_words = (word & kTwoWords) / kTwoWords;
+  const uint64_t last = offset + 4 * more_words;
+  if (last + 4 > stream.size()) fail(Status::guest_fault, "the stream ends inside {}", command.spec->name);
+  command.operand |= more_words * load<uint32_t>(&stream[last]) << 16;
   return command;
 }
 
