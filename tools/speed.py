@@ -6,6 +6,7 @@ Run it as `python -m tools.speed`. docs/speed.md gives the method.
 import argparse
 import math
 import os
+import platform
 import resource
 import subprocess
 import sys
@@ -35,7 +36,8 @@ BOTTLENECKS = (
 )
 SAME, VALID, RELU6 = 0, 1, 3
 WEIGHT_DEVIATION = 35
-REPEATS = 10
+REPEATS = 20
+VECTOR_FLAGS = ("avx2", "avx_vnni", "avx512f", "avx512_vnni", "asimd", "asimddp")
 
 
 class MobileNets:
@@ -93,6 +95,7 @@ class Cost:
     reference: float
     xnnpack: float
     warm: float
+    timed: float
     cold: float
     megabytes: float
 
@@ -137,14 +140,24 @@ class Contest:
         reference = cpu_seconds(self.reference.invoke)
         xnnpack = cpu_seconds(lambda: [self.xnnpack.invoke() for _ in range(REPEATS)]) / REPEATS
         once, repeated = self.run("--untimed"), self.run("--untimed", "--repeat", str(REPEATS + 1))
-        self.samples.append((reference, xnnpack, once, repeated, self.run()))
+        self.samples.append((reference, xnnpack, once, repeated, self.run(), self.run("--repeat", str(REPEATS + 1))))
 
     def cost(self) -> Cost:
         """From the best samples, since other work on the host only ever adds time."""
-        reference, xnnpack, once, repeated, cold = map(min, zip(*self.samples, strict=True))
+        reference, xnnpack, once, repeated, cold, timed_repeats = map(min, zip(*self.samples, strict=True))
         # A child of this process would inherit its peak, so GNU time stands between them.
         done = subprocess.run(["time", "--format=%M", *self.command], capture_output=True, check=True)
-        return Cost(reference, xnnpack, (repeated - once) / REPEATS, cold, int(done.stderr.split()[-1]) * 1024 / 1e6)
+        warm, timed = (repeated - once) / REPEATS, (timed_repeats - cold) / REPEATS
+        return Cost(reference, xnnpack, warm, timed, cold, int(done.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def describe_host() -> str:
+    """The processor, and those of its instruction sets that npuemu's kernels use."""
+    lines = [line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines()]
+    facts = {key.strip(): value.strip() for key, _, value in lines}
+    flags = (facts.get("flags") or facts.get("Features", "")).split()
+    found = ", ".join(flag for flag in VECTOR_FLAGS if flag in flags)
+    return f"{facts.get('model name', platform.machine())}, with {found or 'no wide vectors'}"
 
 
 def print_row(*cells: str) -> None:
@@ -165,7 +178,9 @@ def main() -> None:
     sources = {path.stem: path.read_bytes() for path in arguments.models} or {
         f"MobileNetV2 x {copies}": MobileNets(copies).graph.to_tflite() for copies in (1, 10)
     }
-    columns = ("reference ms", "XNNPACK ms", "warm ms", "cold ms", "peak MB", "warm/XNNPACK", "warm/ref.", "cold/ref.")
+    columns = [f"{name} ms" for name in ("reference", "XNNPACK", "warm", "timed", "cold")]
+    columns += ["peak MB", "warm/XNNPACK", "timed/warm", "cold/ref."]
+    print(describe_host(), end="\n\n")
     print_row("network", "NPU", *columns)
     print_row("---", "---", *["---:"] * len(columns))
     growth = []
@@ -175,8 +190,9 @@ def main() -> None:
             contest.sample()
         costs = [contest.cost() for contest in contests]
         for name, cost in zip(sources, costs, strict=True):
-            times = [f"{1000 * seconds:.1f}" for seconds in (cost.reference, cost.xnnpack, cost.warm, cost.cold)]
-            ratios = (cost.warm / cost.xnnpack, cost.warm / cost.reference, cost.cold / cost.reference)
+            seconds = (cost.reference, cost.xnnpack, cost.warm, cost.timed, cost.cold)
+            times = [f"{1000 * value:.1f}" for value in seconds]
+            ratios = (cost.warm / cost.xnnpack, cost.timed / cost.warm, cost.cold / cost.reference)
             print_row(name, npu, *times, f"{cost.megabytes:.0f}", *(f"{ratio:.2f}" for ratio in ratios))
         if not arguments.models:
             one, ten = costs
