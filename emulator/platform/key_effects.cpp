@@ -101,6 +101,7 @@ bool is_of_board(const Platform& platform, const KeyParts& key) {
                    "pacbti", "instruction_cache_bytes", "data_cache_bytes", "device_alias_mask"});
   }
   if (const MemoryDescription* memory = memory_of(platform, key)) {
+    if (key.is({"npu_address"}) && platform.npu.routes_by_address) return true;
     return key.is({"kind"}) || (key.is_speed() && memory->reached_by == "cpu");
   }
   return std::ranges::count(platform.peripherals, key.group, &PeripheralDescription::name) != 0 &&
@@ -114,13 +115,21 @@ bool is_of_software(const Platform& platform, const KeyParts& key) {
   return key.group == "driver" || key.group == "place" || key.group == "memory_mode";
 }
 
+/// Whether it is a detail of the memory map, which does not count where npuemu chooses a network's addresses.
+bool is_beside_placement(const Platform& platform, const KeyParts& key) {
+  if (!platform.memory_mode || memory_of(platform, key) == nullptr) return false;
+  const bool has_places = std::ranges::any_of(platform.places, [](const std::string& place) { return !place.empty(); });
+  return key.is({"alias_mask", "npu_address"}) || (key.is({"reached_by"}) && !has_places);
+}
+
 std::string why_use_ignores(const Platform& platform, const KeyParts& key, PlatformUse use) {
   using enum PlatformUse;
   if (use == any) return {};
   if (key.is_of_masters() && platform.masters.empty())
     return "there are no other masters; masters.NAME.memory adds one";
   if (use != firmware && is_of_board(platform, key)) return "it describes the board, which only 'npuemu firmware' runs";
-  if (use == network) return {};
+  if (use == no_board) return {};
+  if (use == network) return is_beside_placement(platform, key) ? "npuemu chooses the network's addresses itself" : "";
   if (is_of_software(platform, key)) {
     return use == firmware ? "the firmware has its own runtime, driver and linker script"
                            : "the program that drives the NPU is the runtime and the driver";

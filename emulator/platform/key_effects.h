@@ -8,6 +8,7 @@ namespace npuemu {
 /// What a platform is set up for. Each use has keys that mean nothing to it.
 enum class PlatformUse : uint8_t {
   any,         ///< It is not known yet, and masters may still be added.
+  no_board,    ///< It is one of those below, but not firmware.
   network,     ///< npuemu is the runtime and the driver.
   firmware,    ///< Those are the firmware's own.
   machine,     ///< They are the caller's, and there is no CPU.

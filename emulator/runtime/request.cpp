@@ -158,7 +158,7 @@ Program load_requested(const Request& request, const shipped::Found& found, Path
 
 Platform requested_platform(const Request& request, std::string_view npu) {
   Platform platform = platform_for(request.platform, request.npu.empty() ? npu : request.npu);
-  refuse_keys_without_effect(platform, PlatformUse::network);
+  refuse_keys_without_effect(platform, PlatformUse::no_board);
   platform.timed = !request.untimed;
   return platform;
 }
@@ -186,6 +186,7 @@ Installation install_requested(const Request& request, Program program, std::map
                 fmt::format("{}: it was compiled for {}, not {}", request.file, program.npu, platform.npu.name),
                 FindingKind::wrong_npu);
   }
+  refuse_keys_without_effect(platform, PlatformUse::network);
   if (std::ranges::count(program.buffers, Buffer::Role::fast_scratch, &Buffer::role) == 0) {
     refuse_place_of_missing_part(
         platform, PlacedPart::cache,

@@ -65,7 +65,7 @@ def test_vela_reports_the_rate_that_the_platform_has(platform, tmp_path):
     [
         ("Shared_Sram", {"ext.read_latency_cycles": [16, 64, 500, 501]}, 3),
         ("Shared_Sram", {"npu.clock_hz": ["100e6", "200e6"], "cpu.job_cycles": [1, 2], "cache.ways": [2, 4]}, 1),
-        ("Shared_Sram", {"ext.write_latency_cycles": [0, 100]}, 1),
+        ("Shared_Sram", {"ext.read_latency_cycles": [64], "ext.write_latency_cycles": [0, 100]}, 1),
         ("Sram_Only", {"ext.read_latency_cycles": [16, 64], "sram.read_latency_cycles": [4, 8]}, 2),
     ],
 )

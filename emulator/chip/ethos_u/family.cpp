@@ -9,11 +9,12 @@
 namespace npuemu::ethos_u {
 namespace {
 
-/// The others keep inputs and accumulators in SHRAM, whose size is part of their commands, and have no fast decoder.
+/// The others keep inputs and accumulators in SHRAM, whose size is part of their commands, and have neither a fast
+/// decoder nor a second port to write by.
 bool is_only_of_u85(std::string_view key) {
   return std::ranges::count(std::array{"npu.stream_buffer_beats", "npu.input_ram_bytes", "npu.accumulator_ram_bytes",
                                        "npu.fast_weight_buffer_beats", "npu.fast_decoder_weights_per_cycle",
-                                       "npu.fast_decoder_bytes_per_cycle"},
+                                       "npu.fast_decoder_bytes_per_cycle", "npu.write_beats_per_cycle"},
                             key) != 0;
 }
 
@@ -34,6 +35,14 @@ std::string why_port_ignores(const Platform& platform, Port port, std::string_vi
                            fmt::format("{} is {}, which every setting of the driver allows", limit, longest));
   }
   return {};
+}
+
+/// A timing adapter may still be described whole, with the figures for reads beside those for writes.
+std::string why_reader_ignores(const Platform& platform, std::string_view key) {
+  const std::string reason = platform.npu.name + " cannot write through the port ext";
+  if (key == "ext.write_latency_cycles") return unless_user_set(platform, "ext.read_latency_cycles", reason);
+  if (key == "ext.max_writes") return unless_user_set(platform, "ext.max_reads", reason);
+  return key == "driver.ext_max_writes" || key == "cache.write_back" ? reason : "";
 }
 
 void add_software_keys(Platform& platform, Keys& keys) {
@@ -209,7 +218,8 @@ class EthosUFamily final : public NpuFamily {
     if (key == "cpu.maintained_buffers" && platform.cpu.cache_line_cycles == 0) {
       return unless_user_set(platform, "cpu.cache_line_cycles", "cpu.cache_line_cycles is 0");
     }
-    return why_port_ignores(platform, Port::sram, key) + why_port_ignores(platform, Port::ext, key);
+    return why_port_ignores(platform, Port::sram, key) + why_port_ignores(platform, Port::ext, key) +
+           (platform.npu.can_write_external ? "" : why_reader_ignores(platform, key));
   }
 
   void settle(Platform& platform) const override {
