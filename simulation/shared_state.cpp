@@ -19,8 +19,8 @@ std::optional<StateSnapshot> SharedState::save(Cycle now) {
 void SharedState::restore(StateSnapshot& snapshot, Cycle now) { visit(StateVisitor::Mode::restore, now, snapshot); }
 
 void SharedState::begin_inference(Cycle now) {
-  // A pulse holds bursts for at most a quarter of its period in the presets, which is 0.2% of so many periods.
-  constexpr Cycle kPeriods = 125;
+  // The phase moves an inference by up to about a third of a period, which is 0.2% of so many.
+  constexpr Cycle kPeriods = 160;
   // A DRAM's open rows count for some cycles even where nothing is periodic.
   constexpr Cycle kShortestPeriod = 400;
   const Cycle length = now - std::exchange(inference_began_, now);

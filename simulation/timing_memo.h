@@ -1,6 +1,7 @@
 // Time once, use it again. How long some work takes depends only on that work and on the state of the memories.
 #pragma once
 
+#include <array>
 #include <string>
 #include <type_traits>
 #include <unordered_map>
@@ -16,10 +17,10 @@ class WorkKey {
   template <typename... Values>
   void add(const Values&... values) {
     static_assert((std::has_unique_object_representations_v<Values> && ...), "padding would differ");
-    const size_t size = bytes_.size();
-    bytes_.resize(size + (sizeof(Values) + ...));
-    char* next = &bytes_[size];
+    std::array<char, (sizeof(Values) + ...)> packed;
+    char* next = packed.data();
     ((next = std::copy_n(reinterpret_cast<const char*>(&values), sizeof values, next)), ...);
+    bytes_.append(packed.data(), packed.size());
   }
   template <typename Value>
   void add_all(const std::vector<Value>& values) {
@@ -58,7 +59,7 @@ class TimingMemo {
       found_ = &entry->second;
       return &found_->outcome;
     }
-    key_ = std::move(key.bytes());
+    key_ = key.bytes();
     before_ = *std::move(before);
     disturbances_ = state_->disturbances;
     return nullptr;

@@ -108,6 +108,7 @@ void Npu::reset() {
   scheduler_.reset();
   sequencer_.reset();
   executed_.clear();
+  taken_ = 0;
   fault_.reset();
 }
 
@@ -170,8 +171,8 @@ Task Npu::begin_timing() {
   co_await command_processor_.until(job_start_ + known->rest.end);
   memo_.reuse(command_processor_);
   timing_.rest = known->rest;
-  for (auto cost = known->costs.begin(); executed_.size() > 1; executed_.pop_front()) {
-    if (has_cost(executed_.front())) retire(executed_.front(), *cost++);
+  for (auto cost = known->costs.begin(); taken_ + 1 < executed_.size(); ++taken_) {
+    if (has_cost(executed_[taken_])) retire(executed_[taken_], *cost++);
   }
 }
 
@@ -212,6 +213,15 @@ void Npu::execute_ahead() {
   arithmetic_ = is_control(executed_.back(), Opcode::irq) ? Arithmetic::interrupted : Arithmetic::under_way;
 }
 
+Executed Npu::take_executed() {
+  Executed command = std::move(executed_[taken_]);
+  if (++taken_ == executed_.size()) {
+    executed_.clear();
+    taken_ = 0;
+  }
+  return command;
+}
+
 Task Npu::run_job() {
   begin_job();
   if (settings_.timed) co_await begin_timing();
@@ -222,10 +232,9 @@ Task Npu::run_job() {
       co_await command_processor_.aside([this] {
         if (executed_.empty()) execute_ahead();
       });
-      until_pause = std::min(executed_.size(), kCommandsAhead);
+      until_pause = std::min(executed_.size() - taken_, kCommandsAhead);
     }
-    const Executed command = std::move(executed_.front());
-    executed_.pop_front();
+    const Executed command = take_executed();
     if (scheduler_) {
       co_await scheduler_->schedule(command);
     } else {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "dma/axi_master.h"
 #include "emulator/ethos_u/inspector.h"
@@ -47,6 +47,7 @@ class Npu : public BlockingTarget {
   Hardware route_job();
   Task begin_timing();
   Task run_job();
+  Executed take_executed();
   void begin_arithmetic();
   void execute_ahead();
   void inspect(const Executed& command);
@@ -64,7 +65,8 @@ class Npu : public BlockingTarget {
   enum class Arithmetic : uint8_t { not_begun, under_way, interrupted };
   Arithmetic arithmetic_ = Arithmetic::not_begun;
   Sequencer sequencer_;
-  std::deque<Executed> executed_;
+  std::vector<Executed> executed_;  ///< Emptied when the last has been taken.
+  size_t taken_ = 0;
   std::optional<Error> fault_;
   Address faulty_base_ = 0;
   AxiMaster axi_;

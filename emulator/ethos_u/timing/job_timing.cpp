@@ -59,8 +59,10 @@ void add_to(WorkKey& /*key*/, const Fault& /*fault*/) {}
 
 }  // namespace
 
-WorkKey key_of_job(const Hardware& hardware, const std::deque<Executed>& commands) {
+WorkKey key_of_job(const Hardware& hardware, std::span<const Executed> commands) {
+  constexpr size_t kUsualBytes = 384;
   WorkKey key;
+  key.bytes().reserve(commands.size() * kUsualBytes);
   add_to(key, hardware.queue);
   for (const RegionRoute& region : hardware.regions) add_to(key, region);
   key.add(hardware.queue_size, hardware.bus.limits(), commands.size());

@@ -9,7 +9,8 @@ namespace {
 
 /// Moves `time` on to `ready` and returns by how much.
 Cycle stall_until(double& time, Cycle ready) {
-  const double stall = std::max(0.0, static_cast<double>(ready) - time);
+  const double stall = static_cast<double>(ready) - time;
+  if (stall <= 0) return 0;
   time += stall;
   return std::llround(stall);
 }

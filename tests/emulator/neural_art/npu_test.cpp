@@ -278,7 +278,7 @@ TEST(NeuralArt, ReusedTimingIsThatOfFreshTimingWhateverTheCacheHolds) {
       const std::string epochs = random_epochs(random);
       const uint32_t event = random() % 8;
       for (Bench& bench : benches) {
-        if (event < 4) bench.chip.pass(1'000'000);
+        if (event < 4) bench.chip.pass(2'000'000);
         if (event < 4) bench.chip.begin_inference();
         bench.chip.write_register(kCacheBase,
                                   event == 0 ? 0 : kCountingCache | (event < 3 ? CacheRegisters::kInvalidateAll : 0));

@@ -101,7 +101,7 @@ TEST(ReusedTiming, FollowsTheBranchThatTheDataTakes) {
 TEST(ReusedTiming, BeginsWithTheSecondInferenceOfALongNetwork) {
   const std::filesystem::path file = kCompiledNetworks / "classifier-int8/ethos-u55-128.tflite";
   const std::vector<Bytes> inputs = inputs_in(file.parent_path());
-  EXPECT_EQ(compare_with_fresh(file, {.overrides = {"ext.read_latency_cycles=10000"}}, {inputs, inputs}), 1);
+  EXPECT_EQ(compare_with_fresh(file, {.overrides = {"ext.read_latency_cycles=50000"}}, {inputs, inputs}), 1);
 }
 
 }  // namespace
