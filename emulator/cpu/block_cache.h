@@ -27,6 +27,12 @@ class BlockCache {
     return find_slowly(pc, it);
   }
 
+  /// The first op of a block outside any IT block. Null if it would take a search.
+  const Op* find_recent(uint32_t pc) const {
+    const Recent& recent = recent_[slot(pc)];
+    return recent.key == key(pc, 0) ? recent.first : nullptr;
+  }
+
   /// Blocks are found only in the context in which they were added.
   void set_context(uint8_t context) { context_ = uint64_t{context} << 40; }
 

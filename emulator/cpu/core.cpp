@@ -4,8 +4,18 @@
 #include <utility>
 
 #include "emulator/cpu/handlers.h"
+#include "emulator/cpu/steps.h"
 
 namespace npuemu::cpu {
+namespace {
+
+/// Steps use the host's floating point, where that is sure to give Arm's results.
+bool host_rounds_to_nearest() {
+  const volatile float tiny = 0x1p-100F;
+  return 1 + tiny == 1 - tiny;
+}
+
+}  // namespace
 
 Core::Core(Bus& bus, const PipelineModel& model)
     : memory(
@@ -22,14 +32,14 @@ void Core::drop_blocks() {
   dropped_instructions_ += blocks_.size();
   blocks_.clear();
   memory.forget_code();
-  end_ = nullptr;
+  leaves_block_ = true;
 }
 
 void Core::stop_after(StopReason reason) {
   if (!current_) return;
   pending_stop_ = Stop{.reason = reason, .pc = current_->pc, .encoding = current_->encoding};
   needs_attention_ = true;
-  end_ = nullptr;
+  leaves_block_ = true;
 }
 
 Stop Core::run(uint64_t max_instructions) {
@@ -44,7 +54,8 @@ Stop Core::run(uint64_t max_instructions) {
 
 inline Stop Core::run_until_stop(uint64_t max_instructions) {
   try {
-    return follower || gate ? run_blocks<true>(max_instructions) : run_blocks<false>(max_instructions);
+    const bool is_plain = follower || gate || !host_rounds_to_nearest();
+    return is_plain ? run_blocks<true>(max_instructions) : run_blocks<false>(max_instructions);
   } catch (const Fault& fault) {
     const Op* const op = current_;
     abandon_instruction();
@@ -69,19 +80,27 @@ void Core::abandon_instruction() {
 }
 
 inline const Op& Core::run_block(const Op* op, const Op* end) {
-  end_ = end;
-  branched_ = false;
   do {
     current_ = op;
     op->run(*this, *op);
-  } while (std::less{}(++op, end_));
+  } while (++op != end && !leaves_block_);
   current_ = nullptr;
   return op[-1];
 }
 
-template <bool kIsWatched>
+// The steps count every block but the last, of which they leave the last op that ran in `current_`.
+inline const Op& Core::run_chain(const Op& first, uint64_t max_instructions) {
+  const uint64_t allowed = std::min(max_instructions, Steps::kMaxChain);
+  chain_limit_ = instructions_ + allowed - std::min<uint64_t>(allowed, BlockCache::kMaxBlockOps);
+  first.step(*this, first);
+  return *std::exchange(current_, nullptr);
+}
+
+template <bool kIsPlain>
 Stop Core::run_blocks(uint64_t max_instructions) {
-  for (uint64_t left = max_instructions;;) {
+  const uint64_t start = instructions_;
+  for (const Op* branch = nullptr;;) {
+    const uint64_t left = max_instructions - (instructions_ - start);
     if (needs_attention_ || left == 0 || memory.waits.has_passed_limit()) [[unlikely]] {
       return stop_before_block().value_or(Stop{.reason = StopReason::budget_used, .pc = r[kPc]});
     }
@@ -89,23 +108,26 @@ Stop Core::run_blocks(uint64_t max_instructions) {
     if (block.empty()) [[unlikely]] {
       if (const std::optional<Stop> stop = stop_before_block()) return *stop;
       block = decode_block();
+    } else if (!kIsPlain && branch) {  // Nothing has been decoded or dropped since it ran.
+      branch->link = block.data();
     }
     size_t count = std::min<uint64_t>(block.size(), left);
-    if (kIsWatched && gate && (count = gate->admit(block.first(count))) == 0) {
+    if (kIsPlain && gate && (count = gate->admit(block.first(count))) == 0) {
       return {.reason = StopReason::requested, .pc = r[kPc]};
     }
-    const Op& last = run_block(block.data(), block.data() + count);
+    branched_ = leaves_block_ = false;
+    const Op& last = kIsPlain || count < block.size() ? run_block(block.data(), block.data() + count)
+                                                      : run_chain(block.front(), left);
+    block = {&last + 1 - last.count, last.count};
+    branch = branched_ && !last.awaits_fetch ? &last : nullptr;
     if (!branched_) r[kPc] = last.next_pc();
     it = branched_ ? 0 : last.next_it;
-    left -= last.count;
     instructions_ += last.count;
     cycles_ += last.cycles;
     if (last.awaits_fetch) [[unlikely]] {
       memory.wait_for_code(block.front().pc, last.next_pc() - block.front().pc);
     }
-    if (kIsWatched && follower && r[kPc] - follower->quiet_base >= follower->quiet_bytes) {
-      follower->ran(block.first(last.count));
-    }
+    if (kIsPlain && follower && r[kPc] - follower->quiet_base >= follower->quiet_bytes) follower->ran(block);
   }
 }
 
@@ -141,9 +163,10 @@ BlockCache::Block Core::decode_block() {
     next.op.count = count + 1;
     ops[count++] = next.op;
     address = next.op.next_pc();
-    ended = next.ends_block;
+    ended = next.op.ends_block;
   }
   schedule(model_, {demands.data(), count}, {ops.data(), count});
+  join_steps({ops.data(), count});
   return blocks_.add({ops.data(), count});
 }
 

@@ -52,7 +52,7 @@ class Core : public State {
 
   /// Say so after the bus's windows have changed.
   void forget_windows() { memory.forget_windows(); }
-  /// Or say this, if the bus has several sets of windows and goes back and forth. Decoded code is kept for each.
+  /// Or say this between runs, if the bus goes back and forth among sets of windows. Decoded code is kept for each.
   void change_windows(uint8_t set) {
     blocks_.set_context(set);
     memory.forget_data_windows();
@@ -75,8 +75,7 @@ class Core : public State {
   /// Goes on at `target` after this instruction, at no cost.
   void jump(uint32_t target) {
     r[kPc] = target;
-    branched_ = true;
-    end_ = nullptr;
+    branched_ = leaves_block_ = true;
   }
   void branch(uint32_t target) {
     cycles_ += taken_branch_cycles_;
@@ -107,10 +106,13 @@ class Core : public State {
   }
 
  private:
+  friend struct Steps;
+
   Stop run_until_stop(uint64_t max_instructions);
-  template <bool kIsWatched>
+  template <bool kIsPlain>
   Stop run_blocks(uint64_t max_instructions);
   const Op& run_block(const Op* op, const Op* end);
+  const Op& run_chain(const Op& first, uint64_t max_instructions);
   BlockCache::Block decode_block();
   std::optional<Stop> stop_before_block();
   void abandon_instruction();
@@ -121,11 +123,12 @@ class Core : public State {
   const PipelineModel& model_;
   const uint64_t taken_branch_cycles_ = model_.taken_branch_cycles;
   const Op* current_ = nullptr;
-  const Op* end_ = nullptr;  ///< Null makes the current instruction the last of its block.
+  bool leaves_block_ = false;  ///< After the current instruction.
   bool branched_ = false;
   bool needs_attention_ = false;  ///< There is a pending stop, or the Thumb bit is clear.
   std::optional<Stop> pending_stop_;
   uint64_t instructions_ = 0;
+  uint64_t chain_limit_ = 0;  ///< Steps enter no further block once `instructions_` has passed this.
   uint64_t cycles_ = 0;
   uint64_t dropped_instructions_ = 0;
   uint32_t trap_base_ = 0;

@@ -47,6 +47,15 @@ class GuestMemory {
     return bytes ? bytes : writable_after_wait(address, size);
   }
 
+  /// The same only for a range that costs no wait and holds no watchpoint, so the guest can see no effect of these.
+  /// They look only where an instruction's `hint` says, and if that fails, mend it for the next time.
+  const uint8_t* readable_at_once(uint32_t address, uint32_t size, uint8_t& hint) const {
+    return find_hinted(reads_, address, size, hint);
+  }
+  uint8_t* writable_at_once(uint32_t address, uint32_t size, uint8_t& hint) const {
+    return find_hinted(writes_, address, size, hint);
+  }
+
   /// Reads a halfword of code, and watches it from now on.
   std::optional<uint16_t> fetch(uint32_t address);
   /// Whether the code that was last fetched is in a memory that waits.
@@ -83,7 +92,16 @@ class GuestMemory {
   static size_t slot(uint32_t address) { return (address >> 12 ^ address >> 24) & 255; }
 
   static uint8_t* find(const Spans& spans, uint32_t address, uint32_t size) {
-    const Span& span = spans[slot(address)];
+    return find_in(spans[slot(address)], address, size);
+  }
+
+  static uint8_t* find_hinted(const Spans& spans, uint32_t address, uint32_t size, uint8_t& hint) {
+    uint8_t* const bytes = find_in(spans[hint], address, size);
+    if (!bytes) hint = slot(address);
+    return bytes;
+  }
+
+  static uint8_t* find_in(const Span& span, uint32_t address, uint32_t size) {
     const uint64_t offset = address - span.base;
     if (offset + size > span.size) return nullptr;
     if (!span.bytes) __builtin_unreachable();  // spares the caller a second test

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "emulator/cpu/core.h"
+#include "emulator/cpu/steps.h"
 
 namespace npuemu::cpu {
 namespace {
@@ -19,10 +19,9 @@ void run_conditionally(Core& core, const Op& op) {
   if (core.passes(kCondition)) op.run_if_passed(core, op);
 }
 
-constexpr auto kConditionalHandlers = []<unsigned... kCondition>(std::integer_sequence<unsigned, kCondition...>) {
-  return std::array<Handler, 16>{run_conditionally<kCondition>...};
-}
-(std::make_integer_sequence<unsigned, 16>{});
+constexpr auto kConditionalHandlers =
+    tabulate<16>([]<unsigned kCondition>() { return &run_conditionally<kCondition>; });
+constexpr auto kConditionalSteps = tabulate<16>([]<unsigned kCondition>() { return &step_if<kCondition>; });
 
 void copy_fields(const arm::FieldValues& fields, Op& op) {
   constexpr std::array<uint8_t Op::*, 26> kNarrowFields{
@@ -39,6 +38,10 @@ void run_in_fp_context(Core& core, const Op& op) {
   if (op.in_it_block() && !core.passes(op.it >> 4)) return;
   if (!core.has_fp_context) raise_fault(StopReason::no_fp_context);
   op.run_if_passed(core, op);
+}
+
+void step_in_fp_context(Core& core, const Op& op) {
+  core.has_fp_context ? op.step_if_passed(core, op) : Steps::run_plainly(core, op);
 }
 
 void run_to_landing_pad(Core& core, const Op& op) {
@@ -78,11 +81,17 @@ const Handlers& Handlers::all() {
   return handlers;
 }
 
-Handlers::Binding& Handlers::binding(std::string_view row) {
+Handlers::Binding& Handlers::find(std::string_view row) {
   const std::span<const arm::Form> forms = arm::forms();
   const auto form = std::ranges::find(forms, row, [](const arm::Form& one) { return one.row().name; });
-  if (form == forms.end() || has(*form)) throw std::logic_error("no row, or two handlers: " + std::string(row));
+  if (form == forms.end()) throw std::logic_error("no row: " + std::string(row));
   return bindings_[form - forms.begin()];
+}
+
+Handlers::Binding& Handlers::binding(std::string_view row) {
+  Binding& found = find(row);
+  if (found.handler || found.chooser) throw std::logic_error("two handlers: " + std::string(row));
+  return found;
 }
 
 bool Handlers::has(const arm::Form& form) const {
@@ -92,6 +101,7 @@ bool Handlers::has(const arm::Form& form) const {
 
 Handler Handlers::choose(const arm::Form& form, Op& op) const {
   const Binding& bound = bindings_[&form - arm::forms().data()];
+  if (bound.step_chooser) op.step = bound.step_chooser(op);
   return bound.chooser ? bound.chooser(op) : bound.handler;
 }
 
@@ -101,6 +111,7 @@ bool guard_fp_context(Op& op) {
   if (!is_coprocessor && !sets_up_predication) return false;
   if (!op.in_it_block()) op.run_if_passed = op.run;
   op.run = run_in_fp_context;
+  op.step_if_passed = op.in_it_block() ? Steps::run_plainly : std::exchange(op.step, step_in_fp_context);
   return !op.in_it_block();
 }
 
@@ -108,16 +119,18 @@ void guard_branch_target(Op& op) {
   if (!needs_landing_pad(op.encoding)) return;
   if (!op.in_it_block()) op.run_if_passed = op.run;
   op.run = run_to_landing_pad;
+  op.step = Steps::run_plainly;
 }
 
 Translation translate(uint32_t encoding, uint32_t pc, uint8_t it) {
   Op op{.run = refuse<StopReason::undefined>,
+        .step = Steps::run_plainly,
         .pc = pc,
         .encoding = encoding,
         .size = static_cast<uint8_t>(arm::encoding_size(encoding)),
         .it = it,
-        .next_it = advance_it(it)};
-  bool ends_block = true;
+        .next_it = advance_it(it),
+        .ends_block = true};
   Demand demand;
   const std::optional<arm::Instruction> instruction = arm::decode(encoding);
   if (instruction && !is_misplaced(instruction->form->row(), op)) {
@@ -126,11 +139,17 @@ Translation translate(uint32_t encoding, uint32_t pc, uint8_t it) {
     demand = demand_of(*instruction, pc);
     const Handler handler = Handlers::all().choose(*instruction->form, op);
     op.run = handler ? handler : refuse<StopReason::not_modelled>;
-    ends_block = (row.traits & arm::kJumps) && !op.in_it_block();
-    if (row.name == "bkpt") return {op, demand, true};  // the one instruction that ignores its condition
+    op.ends_block = (row.traits & arm::kJumps) && !op.in_it_block();
+    if (row.name == "bkpt") {  // the one instruction that ignores its condition
+      op.ends_block = true;
+      return {op, demand};
+    }
   }
-  if (op.in_it_block()) op.run_if_passed = std::exchange(op.run, kConditionalHandlers[it >> 4]);
-  return {op, demand, ends_block};
+  if (op.in_it_block()) {
+    op.run_if_passed = std::exchange(op.run, kConditionalHandlers[it >> 4]);
+    if (!op.step_if_passed) op.step_if_passed = std::exchange(op.step, kConditionalSteps[it >> 4]);
+  }
+  return {op, demand};
 }
 
 }  // namespace npuemu::cpu

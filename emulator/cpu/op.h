@@ -13,6 +13,9 @@ using Handler = void (*)(Core&, const Op&);
 struct Op {
   Handler run;
   Handler run_if_passed;  ///< In an IT block, what `run` calls.
+  Handler step;           ///< Does what `run` does, and goes on to the next instruction itself: see steps.h.
+  Handler step_if_passed;
+  mutable const Op* link;  ///< The block that this branch led to, if steps may go there by themselves.
 
   /// The row's fields, after its rules. Only `i` and `j` are wider than a byte.
   uint32_t i, j;
@@ -26,11 +29,11 @@ struct Op {
   uint8_t it;  ///< ITSTATE before and after it.
   uint8_t next_it;
   bool awaits_fetch;  ///< It is in a memory that waits.
+  bool ends_block;
+  mutable uint8_t memory_hint;  ///< For GuestMemory::readable_at_once and writable_at_once.
 
   bool in_it_block() const { return it != 0; }
   uint32_t next_pc() const { return pc + size; }
 };
-
-static_assert(sizeof(Op) == 64);
 
 }  // namespace npuemu::cpu

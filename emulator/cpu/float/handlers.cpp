@@ -31,9 +31,9 @@ void add_arithmetic(Handlers& handlers) {
   add_precisions(handlers, "fp.vsqrt", []<typename T>(Core& core, const Op& op) {
     set<T>(core, op.d, square_root(kFormatOf<T>, get<T>(core, op.m), core.fpscr));
   });
-  add_precisions(handlers, "fp.vabs",
-                 []<typename T>(Core& core, const Op& op) { set<T>(core, op.d, absolute(get<T>(core, op.m))); });
-  add_precisions(handlers, "fp.vneg", []<typename T>(Core& core, const Op& op) {
+  add_precisions<true>(handlers, "fp.vabs",
+                       []<typename T>(Core& core, const Op& op) { set<T>(core, op.d, absolute(get<T>(core, op.m))); });
+  add_precisions<true>(handlers, "fp.vneg", []<typename T>(Core& core, const Op& op) {
     set<T>(core, op.d, negated_if(true, get<T>(core, op.m)));
   });
 }
@@ -48,7 +48,7 @@ void add_comparisons(Handlers& handlers) {
   add_precisions(handlers, "fp.vmaxnm", []<typename T>(Core& core, const Op& op) {
     set<T>(core, op.d, quick::extreme(op.o, get<T>(core, op.n), get<T>(core, op.m), core.fpscr));
   });
-  add_precisions(handlers, "fp.vsel", []<typename T>(Core& core, const Op& op) {
+  add_precisions<true>(handlers, "fp.vsel", []<typename T>(Core& core, const Op& op) {
     constexpr uint8_t kEqVsGeGt[] = {0, 6, 10, 12};
     set<T>(core, op.d, get<T>(core, core.passes(kEqVsGeGt[op.c]) ? op.n : op.m));
   });
@@ -103,4 +103,5 @@ void npuemu::cpu::add_float_handlers(Handlers& handlers) {
   fp::add_comparisons(handlers);
   fp::add_conversions(handlers);
   fp::add_transfer_handlers(handlers);
+  fp::add_shortcuts(handlers);
 }

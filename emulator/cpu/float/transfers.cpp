@@ -5,27 +5,28 @@ namespace npuemu::cpu::fp {
 namespace {
 
 void add_moves(Handlers& handlers) {
-  add_precisions(handlers, "fp.vmov",
-                 []<typename T>(Core& core, const Op& op) { set<T>(core, op.d, get<T>(core, op.m)); });
-  add_precisions(handlers, "fp.vmov.immediate", []<typename T>(Core& core, const Op& op) {
+  add_precisions<true>(handlers, "fp.vmov",
+                       []<typename T>(Core& core, const Op& op) { set<T>(core, op.d, get<T>(core, op.m)); });
+  add_precisions<true>(handlers, "fp.vmov.immediate", []<typename T>(Core& core, const Op& op) {
     set<T>(core, op.d, expand_immediate(kFormatOf<T>, op.i));
   });
   handlers.add("fp.vmovx", [](Core& core, const Op& op) { set<uint16_t>(core, op.d, core.fp<uint32_t>(op.m) >> 16); });
   handlers.add("fp.vins", [](Core& core, const Op& op) { core.set_fp(2 * op.d + 1, get<uint16_t>(core, op.m)); });
-  handlers.add("fp.vmov.from_core",
-               [](Core& core, const Op& op) { core.set_fp(op.n, op.z == 1 ? core.r[op.t] & 0xffff : core.r[op.t]); });
-  handlers.add("fp.vmov.to_core", [](Core& core, const Op& op) {
-    core.r[op.t] = op.z == 1 ? get<uint16_t>(core, op.n) : get<uint32_t>(core, op.n);
-  });
+  handlers.add("fp.vmov.from_core", pure_lambda([](Core& core, const Op& op) {
+                 core.set_fp(op.n, op.z == 1 ? core.r[op.t] & 0xffff : core.r[op.t]);
+               }));
+  handlers.add("fp.vmov.to_core", pure_lambda([](Core& core, const Op& op) {
+                 core.r[op.t] = op.z == 1 ? get<uint16_t>(core, op.n) : get<uint32_t>(core, op.n);
+               }));
   for (const std::string suffix : {"", ".f64"}) {
-    handlers.add("fp.vmov.from_pair" + suffix, [](Core& core, const Op& op) {
-      core.set_fp(op.m, core.r[op.t]);
-      core.set_fp(op.m + 1, core.r[op.u]);
-    });
-    handlers.add("fp.vmov.to_pair" + suffix, [](Core& core, const Op& op) {
-      core.r[op.t] = core.fp<uint32_t>(op.m);
-      core.r[op.u] = core.fp<uint32_t>(op.m + 1);
-    });
+    handlers.add("fp.vmov.from_pair" + suffix, pure_lambda([](Core& core, const Op& op) {
+                   core.set_fp(op.m, core.r[op.t]);
+                   core.set_fp(op.m + 1, core.r[op.u]);
+                 }));
+    handlers.add("fp.vmov.to_pair" + suffix, pure_lambda([](Core& core, const Op& op) {
+                   core.r[op.t] = core.fp<uint32_t>(op.m);
+                   core.r[op.u] = core.fp<uint32_t>(op.m + 1);
+                 }));
   }
 }
 
@@ -124,7 +125,7 @@ void set_system_register(Core& core, unsigned number, uint32_t value) {
 }
 
 void add_system_registers(Handlers& handlers) {
-  handlers.add("fp.vmrs.flags", [](Core& core, const Op& /*op*/) { core.set_nzcv(core.fpscr); });
+  handlers.add("fp.vmrs.flags", pure_lambda([](Core& core, const Op& /*op*/) { core.set_nzcv(core.fpscr); }));
   handlers.add("fp.vmrs", [](Core& core, const Op& op) { core.r[op.t] = system_register(core, op.r); });
   handlers.add("fp.vmsr", [](Core& core, const Op& op) { set_system_register(core, op.r, core.r[op.t]); });
   handlers.add("fp.vstr.system", [](Core& core, const Op& op) {

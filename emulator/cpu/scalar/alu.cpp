@@ -1,93 +1,7 @@
-#include <utility>
-
-#include "emulator/cpu/scalar/scalar.h"
+#include "emulator/cpu/scalar/alu.h"
 
 namespace npuemu::cpu::scalar {
 namespace {
-
-/// In the order of the table's field `o`.
-enum class Alu : uint8_t { and_, bic, orr, orn, eor, mov, mvn, tst, add, teq, adc, sbc, cmn, sub, rsb, cmp };
-enum class Source : uint8_t { immediate, plain, shifted_left, shifted };
-
-constexpr bool only_compares(Alu alu) {
-  return alu == Alu::tst || alu == Alu::teq || alu == Alu::cmn || alu == Alu::cmp;
-}
-
-struct AluResult {
-  uint32_t value;
-  bool carry;
-  bool overflow;
-};
-
-AluResult add_with_carry(uint32_t left, uint32_t right, bool carry) {
-  const uint64_t sum = uint64_t{left} + right + carry;
-  const auto value = static_cast<uint32_t>(sum);
-  return {value, sum > UINT32_MAX, ((left ^ value) & (right ^ value)) >> 31 != 0};
-}
-
-template <Source kSource>
-uint32_t second_operand(const Core& core, const Op& op, bool& carry) {
-  if constexpr (kSource == Source::immediate) {
-    if (op.c) carry = op.i >> 31;
-    return op.i;
-  } else if constexpr (kSource == Source::plain) {
-    return core.r[op.m];
-  } else if constexpr (kSource == Source::shifted_left) {
-    carry = core.r[op.m] >> (32 - op.h) & 1;
-    return core.r[op.m] << op.h;
-  } else {
-    return shift(core.r[op.m], op.t, op.h, carry);
-  }
-}
-
-template <Alu kAlu, Source kSource>
-[[gnu::always_inline]] inline AluResult calculate(const Core& core, const Op& op) {
-  using enum Alu;
-  bool carry = core.c;
-  const uint32_t n = core.r[op.n], m = second_operand<kSource>(core, op, carry);
-  switch (kAlu) {
-    case and_:
-    case tst:
-      return {n & m, carry, core.v};
-    case bic:
-      return {n & ~m, carry, core.v};
-    case orr:
-      return {n | m, carry, core.v};
-    case orn:
-      return {n | ~m, carry, core.v};
-    case eor:
-    case teq:
-      return {n ^ m, carry, core.v};
-    case mov:
-      return {m, carry, core.v};
-    case mvn:
-      return {~m, carry, core.v};
-    case add:
-    case cmn:
-      return add_with_carry(n, m, false);
-    case adc:
-      return add_with_carry(n, m, core.c);
-    case sbc:
-      return add_with_carry(n, ~m, core.c);
-    case rsb:
-      return add_with_carry(~n, m, true);
-    default:
-      return add_with_carry(n, ~m, true);
-  }
-}
-
-void set_alu_flags(Core& core, const AluResult& result) {
-  set_nz(core, result.value);
-  core.c = result.carry;
-  core.v = result.overflow;
-}
-
-template <Alu kAlu, Source kSource, bool kSetsFlags>
-void run_alu(Core& core, const Op& op) {
-  const AluResult result = calculate<kAlu, kSource>(core, op);
-  if (!only_compares(kAlu)) core.r[op.d] = result.value;
-  if (kSetsFlags) set_alu_flags(core, result);
-}
 
 template <Alu kAlu, Source kSource>
 void run_alu_on_sp(Core& core, const Op& op) {
@@ -96,17 +10,62 @@ void run_alu_on_sp(Core& core, const Op& op) {
   if (op.s) set_alu_flags(core, result);
 }
 
+template <Alu kAlu>
+bool move_sp(Core& core, const Op& op) {
+  const uint32_t sp = calculate<kAlu, Source::immediate>(core, op).value & ~3U;
+  if (sp < core.stack_limit) return false;
+  core.r[kSp] = sp;
+  return true;
+}
+
+template <Alu kAlu, Source kSource>
+Handler choose_alu_on_sp(Op& op) {
+  if (kSource == Source::immediate && !op.s) op.step = step<move_sp<kAlu>>;
+  return run_alu_on_sp<kAlu, kSource>;
+}
+
+/// A bit for each value of NZCV that passes the condition.
+uint32_t passing_flags(unsigned condition) {
+  uint32_t passing = 0;
+  State state;
+  for (uint32_t flags = 0; flags < 16; ++flags) {
+    state.set_nzcv(flags << 28);
+    passing |= uint32_t{state.passes(condition)} << flags;
+  }
+  return passing;
+}
+
+/// Code uses IT and CSEL where a branch would be hard to predict, so their steps have none.
+uint32_t pick_if(bool condition, uint32_t chosen, uint32_t otherwise) {
+  return otherwise ^ ((chosen ^ otherwise) & -uint32_t{condition});
+}
+
+template <Alu kAlu, Source kSource>
+void run_alu_if(Core& core, const Op& op) {
+  const bool passes = op.j >> (core.n * 8 + core.z * 4 + core.c * 2 + core.v) & 1;
+  core.r[op.d] = pick_if(passes, calculate<kAlu, kSource>(core, op).value, core.r[op.d]);
+}
+
+template <Alu kAlu, Source kSource, bool kSetsFlags>
+Handler choose_alu_step(Op& op) {
+  const Handler run = pure<run_alu<kAlu, kSource, kSetsFlags || only_compares(kAlu)>>(op);
+  if constexpr (!kSetsFlags && !only_compares(kAlu)) {
+    if (!op.in_it_block()) return run;
+    op.j = passing_flags(op.it >> 4);
+    op.step_if_passed = std::exchange(op.step, step<always<run_alu_if<kAlu, kSource>>>);
+  }
+  return run;
+}
+
 bool sets_flags(const Op& op) { return op.s == 1 || (op.s == 2 && !op.in_it_block()); }
 
 template <Source kSource>
 Handler choose_alu(Op& op) {
-  static constexpr auto kHandlers = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return std::array<Handler, sizeof...(kIndex)>{run_alu<Alu{kIndex / 2}, kSource, kIndex % 2 == 1>...};
-  }
-  (std::make_index_sequence<32>{});
-  if (op.d != kSp) return kHandlers[op.o * 2 + sets_flags(op)];
-  if (Alu{op.o} == Alu::mov) return run_alu_on_sp<Alu::mov, kSource>;
-  return Alu{op.o} == Alu::add ? run_alu_on_sp<Alu::add, kSource> : run_alu_on_sp<Alu::sub, kSource>;
+  static constexpr auto kChoosers =
+      tabulate<32>([]<unsigned kIndex>() { return &choose_alu_step<Alu{kIndex / 2}, kSource, kIndex % 2 == 1>; });
+  if (op.d != kSp) return kChoosers[op.o * 2 + sets_flags(op)](op);
+  if (Alu{op.o} == Alu::mov) return choose_alu_on_sp<Alu::mov, kSource>(op);
+  return Alu{op.o} == Alu::add ? choose_alu_on_sp<Alu::add, kSource>(op) : choose_alu_on_sp<Alu::sub, kSource>(op);
 }
 
 Handler choose_register_alu(Op& op) {
@@ -114,22 +73,29 @@ Handler choose_register_alu(Op& op) {
     op.i = visible_pc(op);
     return choose_alu<Source::immediate>(op);
   }
-  if (op.t != kLsl) return choose_alu<Source::shifted>(op);
-  return op.h ? choose_alu<Source::shifted_left>(op) : choose_alu<Source::plain>(op);
+  static constexpr auto kChoosers = tabulate<5>([]<unsigned kKind>() { return &choose_alu<Source{kKind}>; });
+  return op.t == kLsl && op.h == 0 ? choose_alu<Source::plain>(op) : kChoosers[op.t](op);
 }
 
-template <bool kSetsFlags>
+template <unsigned kKind, bool kSetsFlags>
 void shift_by_register(Core& core, const Op& op) {
   bool carry = core.c;
-  core.r[op.d] = shift(core.r[op.n], op.t, core.r[op.m] & 0xff, carry);
+  core.r[op.d] = shift(core.r[op.n], kKind, core.r[op.m] & 0xff, carry);
   if (kSetsFlags) set_alu_flags(core, {core.r[op.d], carry, core.v});
 }
 
+constexpr auto kShiftsByRegister =
+    tabulate<8>([]<unsigned kIndex>() { return &pure<shift_by_register<kIndex / 2, kIndex % 2 == 1>>; });
+
+template <unsigned kCondition>
 void select_conditionally(Core& core, const Op& op) {
-  const uint32_t m = register_or_zero(core, op.m);
+  const uint32_t n = register_or_zero(core, op.n), m = register_or_zero(core, op.m);
   const uint32_t otherwise = (op.o & 2 ? ~m : m) + (op.o & 1);
-  core.r[op.d] = core.passes(op.c) ? register_or_zero(core, op.n) : otherwise;
+  core.r[op.d] = pick_if(core.passes(kCondition), n, otherwise);
 }
+
+constexpr auto kSelections =
+    tabulate<16>([]<unsigned kCondition>() { return &pure<select_conditionally<kCondition>>; });
 
 }  // namespace
 
@@ -144,10 +110,12 @@ void add_alu(Handlers& handlers) {
        "orr.narrow", "mvn.narrow", "add.high", "cmp.high", "mov.high", "alu", "add.sp", "mov", "mov.sp", "tst", "cmp"},
       choose_register_alu);
   add_all(handlers, {"shift.register.narrow", "shift.register"},
-          [](Op& op) { return sets_flags(op) ? shift_by_register<true> : shift_by_register<false>; });
-  add_all(handlers, {"adr.narrow", "adr"}, [](Core& core, const Op& op) { core.r[op.d] = literal_base(op) + op.i; });
-  handlers.add("movt", [](Core& core, const Op& op) { core.r[op.d] = op.i << 16 | (core.r[op.d] & 0xffff); });
-  handlers.add("csel", select_conditionally);
+          [](Op& op) { return kShiftsByRegister[op.t * 2 + sets_flags(op)](op); });
+  add_all(handlers, {"adr.narrow", "adr"},
+          pure_lambda([](Core& core, const Op& op) { core.r[op.d] = literal_base(op) + op.i; }));
+  handlers.add("movt",
+               pure_lambda([](Core& core, const Op& op) { core.r[op.d] = op.i << 16 | (core.r[op.d] & 0xffff); }));
+  handlers.add("csel", [](Op& op) { return kSelections[op.c](op); });
 }
 
 }  // namespace npuemu::cpu::scalar

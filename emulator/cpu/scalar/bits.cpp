@@ -49,16 +49,16 @@ void pack_halves(Core& core, const Op& op) {
 }  // namespace
 
 void add_bits(Handlers& handlers) {
-  handlers.add("bfx", extract_field);
-  handlers.add("bfi", insert_field);
+  handlers.add("bfx", pure<extract_field>);
+  handlers.add("bfi", pure<insert_field>);
   add_all(handlers, {"extend.narrow", "extend"}, [](Op& op) {
-    return std::array<Handler, 6>{extend_and_add<int16_t>,       extend_and_add<uint16_t>,
-                                  extend_and_add_halves<int8_t>, extend_and_add_halves<uint8_t>,
-                                  extend_and_add<int8_t>,        extend_and_add<uint8_t>}[op.o];
+    return std::array{pure<extend_and_add<int16_t>>,       pure<extend_and_add<uint16_t>>,
+                      pure<extend_and_add_halves<int8_t>>, pure<extend_and_add_halves<uint8_t>>,
+                      pure<extend_and_add<int8_t>>,        pure<extend_and_add<uint8_t>>}[op.o](op);
   });
-  add_all(handlers, {"rev.narrow", "rev"}, reverse);
-  handlers.add("clz", [](Core& core, const Op& op) { core.r[op.d] = std::countl_zero(core.r[op.m]); });
-  handlers.add("pkh", pack_halves);
+  add_all(handlers, {"rev.narrow", "rev"}, pure<reverse>);
+  handlers.add("clz", pure_lambda([](Core& core, const Op& op) { core.r[op.d] = std::countl_zero(core.r[op.m]); }));
+  handlers.add("pkh", pure<pack_halves>);
 }
 
 }  // namespace npuemu::cpu::scalar

@@ -67,15 +67,15 @@ void sum_differences(Core& core, const Op& op) {
 }  // namespace
 
 void add_dsp(Handlers& handlers) {
-  handlers.add("sat", saturate_word);
-  handlers.add("sat16", saturate_halves);
-  handlers.add("qadd", add_saturating);
+  handlers.add("sat", pure<saturate_word>);
+  handlers.add("sat16", pure<saturate_halves>);
+  handlers.add("qadd", pure<add_saturating>);
   handlers.add("parallel", [](Op& op) {
-    if (op.o & 3) return op.u ? add_in_lanes<uint16_t> : add_in_lanes<int16_t>;
-    return op.u ? add_in_lanes<uint8_t> : add_in_lanes<int8_t>;
+    if (op.o & 3) return op.u ? pure<add_in_lanes<uint16_t>>(op) : pure<add_in_lanes<int16_t>>(op);
+    return op.u ? pure<add_in_lanes<uint8_t>>(op) : pure<add_in_lanes<int8_t>>(op);
   });
-  handlers.add("sel", select_bytes);
-  handlers.add("usad8", sum_differences);
+  handlers.add("sel", pure<select_bytes>);
+  handlers.add("usad8", pure<sum_differences>);
 }
 
 }  // namespace npuemu::cpu::scalar

@@ -47,25 +47,29 @@ int leftward_amount(const Core& core, const Op& op) {
 }  // namespace
 
 void add_long_shifts(Handlers& handlers) {
-  handlers.add("lsll.immediate", [](Core& core, const Op& op) {
-    const int amount = static_cast<int>(op.i);
-    set_register_pair(core, op,
-                      shift_wrapping(widen(register_pair(core, op), op.t == kAsr), op.t == kLsl ? amount : -amount));
-  });
-  handlers.add("lsll", [](Core& core, const Op& op) {
-    set_register_pair(core, op, shift_wrapping(widen(register_pair(core, op), op.a), leftward_amount(core, op)));
-  });
-  handlers.add("uqshll", [](Core& core, const Op& op) {
-    set_register_pair(core, op, shift_by_immediate(core, op, register_pair(core, op)));
-  });
-  handlers.add("uqshl", [](Core& core, const Op& op) { core.r[op.d] = shift_by_immediate(core, op, core.r[op.d]); });
-  handlers.add("uqrshll", [](Core& core, const Op& op) {
-    const Wide value = widen(register_pair(core, op), op.a);
-    set_register_pair(core, op, shift_saturating(core, value, leftward_amount(core, op), op.a, op.w));
-  });
-  handlers.add("uqrshl", [](Core& core, const Op& op) {
-    core.r[op.d] = shift_saturating(core, widen(core.r[op.d], op.a), leftward_amount(core, op), op.a, 32);
-  });
+  handlers.add("lsll.immediate", pure_lambda([](Core& core, const Op& op) {
+                 const int amount = static_cast<int>(op.i);
+                 set_register_pair(
+                     core, op,
+                     shift_wrapping(widen(register_pair(core, op), op.t == kAsr), op.t == kLsl ? amount : -amount));
+               }));
+  handlers.add("lsll", pure_lambda([](Core& core, const Op& op) {
+                 set_register_pair(core, op,
+                                   shift_wrapping(widen(register_pair(core, op), op.a), leftward_amount(core, op)));
+               }));
+  handlers.add("uqshll", pure_lambda([](Core& core, const Op& op) {
+                 set_register_pair(core, op, shift_by_immediate(core, op, register_pair(core, op)));
+               }));
+  handlers.add("uqshl", pure_lambda([](Core& core, const Op& op) {
+                 core.r[op.d] = shift_by_immediate(core, op, core.r[op.d]);
+               }));
+  handlers.add("uqrshll", pure_lambda([](Core& core, const Op& op) {
+                 const Wide value = widen(register_pair(core, op), op.a);
+                 set_register_pair(core, op, shift_saturating(core, value, leftward_amount(core, op), op.a, op.w));
+               }));
+  handlers.add("uqrshl", pure_lambda([](Core& core, const Op& op) {
+                 core.r[op.d] = shift_saturating(core, widen(core.r[op.d], op.a), leftward_amount(core, op), op.a, 32);
+               }));
 }
 
 }  // namespace npuemu::cpu::scalar

@@ -1,26 +1,31 @@
-#include "emulator/cpu/scalar/scalar.h"
+#include "emulator/cpu/scalar/transfer_steps.h"
 
 namespace npuemu::cpu::scalar {
 namespace {
 
-enum class Addressing : uint8_t { offset, indexed, by_register, literal };
-
 /// Calls `access` with the address, and then writes the base register back if the instruction says so.
 template <Addressing kMode, typename Access>
 [[gnu::always_inline]] inline void at_address(Core& core, const Op& op, const Access& access) {
-  if constexpr (kMode == Addressing::offset) {
-    access(core.r[op.n] + op.i);
-  } else if constexpr (kMode == Addressing::by_register) {
-    access(core.r[op.n] + (core.r[op.m] << op.h));
-  } else if constexpr (kMode == Addressing::literal) {
-    access(literal_base(op) + op.i);
-  } else {
+  if constexpr (kMode == Addressing::indexed) {
     const uint32_t base = core.r[op.n];
     const uint32_t moved = op.n == kSp ? (base + op.i) & ~3U : base + op.i;
     if (op.n == kSp) core.check_stack(moved);
-    access(op.p ? base + op.i : base);
+    access(address_of<kMode>(core, op));
     core.r[op.n] = moved;
+  } else {
+    access(address_of<kMode>(core, op));
   }
+}
+
+/// Returns whether the instruction writes its base back.
+bool prepare_index(Op& op) {
+  op.j = op.p ? op.i : 0;
+  return op.w;
+}
+
+template <Addressing kMode, Handler kRun, Shortcut kShortcut>
+Handler with_transfer_step(Op& op) {
+  return kMode == Addressing::indexed && op.n == kSp ? kRun : with_step<kRun, step<kShortcut>>(op);
 }
 
 template <typename T, Addressing kMode>
@@ -43,12 +48,20 @@ void store_one(Core& core, const Op& op) {
   at_address<kMode>(core, op, [&](uint32_t address) { core.memory.write(address, static_cast<T>(core.r[op.t])); });
 }
 
+template <typename T, Addressing kMode>
+Handler choose_direction(Op& op) {
+  if constexpr (std::is_unsigned_v<T> && kMode != Addressing::literal) {
+    if (!op.l) return with_transfer_step<kMode, store_one<T, kMode>, store_at_once<T, kMode>>(op);
+  }
+  return with_transfer_step<kMode, load_one<T, kMode>, load_at_once<T, kMode>>(op);
+}
+
 template <Addressing kMode>
 Handler choose_transfer(Op& op) {
-  if (!op.l) return std::array{store_one<uint8_t, kMode>, store_one<uint16_t, kMode>, store_one<uint32_t, kMode>}[op.z];
-  if (op.t == kSp) return load_sp<kMode>;
-  if (op.x) return op.z ? load_one<int16_t, kMode> : load_one<int8_t, kMode>;
-  return std::array{load_one<uint8_t, kMode>, load_one<uint16_t, kMode>, load_one<uint32_t, kMode>}[op.z];
+  if (op.l && op.t == kSp) return load_sp<kMode>;
+  if (op.x) return op.z ? choose_direction<int16_t, kMode>(op) : choose_direction<int8_t, kMode>(op);
+  return std::array{choose_direction<uint8_t, kMode>, choose_direction<uint16_t, kMode>,
+                    choose_direction<uint32_t, kMode>}[op.z](op);
 }
 
 template <Addressing kMode>
@@ -68,9 +81,14 @@ void store_two(Core& core, const Op& op) {
   });
 }
 
-/// Of a list of registers, whose size in bytes the chooser has put in `j`.
+template <Addressing kMode>
+Handler choose_two(Op& op) {
+  return op.l ? with_transfer_step<kMode, load_two<kMode>, load_two_at_once<kMode>>(op)
+              : with_transfer_step<kMode, store_two<kMode>, store_two_at_once<kMode>>(op);
+}
+
 uint32_t lowest_address(const Core& core, const Op& op) {
-  const uint32_t address = core.r[op.n] - (op.p ? op.j : 0);
+  const uint32_t address = start_of_list(core, op);
   if (op.w && op.n == kSp) core.check_stack(address);
   return aligned(address, 4);
 }
@@ -80,7 +98,7 @@ void store_list(Core& core, const Op& op) {
   uint32_t address = start;
   for (uint32_t left = op.i; left; left &= left - 1, address += 4)
     core.memory.write(address, core.r[std::countr_zero(left)]);
-  if (op.w) core.r[op.n] = op.p ? start : address;
+  write_back_list(core, op, start);
 }
 
 /// Changes no register unless every word can be read.
@@ -92,16 +110,14 @@ void load_list(Core& core, const Op& op) {
     for (uint32_t at = 0; at < op.j; at += 4) store(&fetched[at], core.memory.read<uint32_t>(start + at));
     words = fetched.data();
   }
-  for (uint32_t left = op.i & 0x7fff; left; left &= left - 1, words += 4)
-    core.r[std::countr_zero(left)] = load<uint32_t>(words);
-  if (op.w) core.r[op.n] = op.p ? start : start + op.j;
-  if (op.i >> kPc) core.branch_exchange(load<uint32_t>(words));
+  take_list(core, op, start, words);
+  if (op.i >> kPc) core.branch_exchange(load<uint32_t>(words + op.j - 4));
 }
 
-template <Handler kTransfer>
+template <Handler kTransfer, Handler kStep>
 Handler measure_list(Op& op) {
   op.j = 4 * std::popcount(op.i);
-  return kTransfer;
+  return with_step<kTransfer, kStep>(op);
 }
 
 template <typename T>
@@ -128,22 +144,21 @@ void store_ordered(Core& core, const Op& op) {
 void add_memory(Handlers& handlers) {
   using enum Addressing;
   add_all(handlers, {"ldr.narrow", "ldrh.narrow", "ldr.stack", "ldr", "ldrt", "ldr.indexed"},
-          [](Op& op) { return op.w ? choose_transfer<indexed>(op) : choose_transfer<offset>(op); });
+          [](Op& op) { return prepare_index(op) ? choose_transfer<indexed>(op) : choose_transfer<offset>(op); });
   add_all(handlers, {"str.register.narrow", "ldr.register.narrow", "ldrs.register.narrow", "ldr.register"},
           choose_transfer<by_register>);
   add_all(handlers, {"ldr.literal.narrow", "ldr.literal"}, choose_transfer<literal>);
-  add_all(handlers, {"ldr.pc", "ldr.pc.indexed"}, [](Op& op) { return op.w ? load_pc<indexed> : load_pc<offset>; });
+  add_all(handlers, {"ldr.pc", "ldr.pc.indexed"},
+          [](Op& op) { return prepare_index(op) ? load_pc<indexed> : load_pc<offset>; });
   handlers.add("ldr.pc.register", load_pc<by_register>);
   handlers.add("ldr.pc.literal", load_pc<literal>);
-  add_all(handlers, {"pld", "pld.negative", "pld.literal", "pld.register"}, do_nothing);
+  add_all(handlers, {"pld", "pld.negative", "pld.literal", "pld.register"}, pure<do_nothing>);
 
-  handlers.add("ldrd", [](Op& op) {
-    if (op.l) return op.w ? load_two<indexed> : load_two<offset>;
-    return op.w ? store_two<indexed> : store_two<offset>;
-  });
+  handlers.add("ldrd", [](Op& op) { return prepare_index(op) ? choose_two<indexed>(op) : choose_two<offset>(op); });
   handlers.add("ldrd.literal", load_two<literal>);
-  add_all(handlers, {"push.narrow", "stm.narrow", "stm"}, measure_list<store_list>);
-  add_all(handlers, {"pop.narrow", "pop.pc.narrow", "ldm.narrow", "ldm", "ldm.pc"}, measure_list<load_list>);
+  add_all(handlers, {"push.narrow", "stm.narrow", "stm"}, measure_list<store_list, step<store_list_at_once>>);
+  add_all(handlers, {"pop.narrow", "ldm.narrow", "ldm"}, measure_list<load_list, step<load_list_at_once>>);
+  add_all(handlers, {"pop.pc.narrow", "ldm.pc"}, measure_list<load_list, step_list_with_pc>);
 
   add_all(handlers, {"ldrex", "lda"}, [](Op& op) {
     return std::array{load_ordered<uint8_t>, load_ordered<uint16_t>, load_ordered<uint32_t>}[op.z];

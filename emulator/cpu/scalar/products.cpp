@@ -1,4 +1,4 @@
-#include "emulator/cpu/scalar/scalar.h"
+#include "emulator/cpu/scalar/alu.h"
 
 namespace npuemu::cpu::scalar {
 namespace {
@@ -57,31 +57,31 @@ void divide_words(Core& core, const Op& op) {
   }
 }
 
+bool divide_by_nonzero(Core& core, const Op& op) { return core.r[op.m] != 0 && always<divide_words>(core, op); }
+
 }  // namespace
 
 void add_products(Handlers& handlers) {
-  handlers.add("mul.narrow", [](Core& core, const Op& op) {
-    core.r[op.d] *= core.r[op.n];
-    if (!op.in_it_block()) set_nz(core, core.r[op.d]);
-  });
-  handlers.add("mul", [](Core& core, const Op& op) { core.r[op.d] = core.r[op.n] * core.r[op.m]; });
-  handlers.add("mla", [](Core& core, const Op& op) {
-    const uint32_t product = core.r[op.n] * core.r[op.m];
-    core.r[op.d] = core.r[op.a] + (op.b ? -product : product);
-  });
-  handlers.add("smlaxy", accumulate_word<product_of_halves>);
-  handlers.add("smlad", accumulate_word<dual_product>);
-  handlers.add("smlaw", accumulate_word<word_by_half>);
-  handlers.add("smmla", multiply_for_top_word);
-  handlers.add("mull", [](Core& core, const Op& op) {
-    set_register_pair(core, op, long_product(core, op) + (op.a ? register_pair(core, op) : 0));
-  });
-  handlers.add("umaal", [](Core& core, const Op& op) {
-    set_register_pair(core, op, uint64_t{core.r[op.n]} * core.r[op.m] + core.r[op.l] + core.r[op.h]);
-  });
-  handlers.add("smlalxy", accumulate_pair<product_of_halves>);
-  handlers.add("smlald", accumulate_pair<dual_product>);
-  handlers.add("div", divide_words);
+  handlers.add("mul.narrow", pure_lambda([](Core& core, const Op& op) {
+                 core.r[op.d] *= core.r[op.n];
+                 if (!op.in_it_block()) set_nz(core, core.r[op.d]);
+               }));
+  handlers.add("mul", pure_lambda([](Core& core, const Op& op) { core.r[op.d] = core.r[op.n] * core.r[op.m]; }));
+  handlers.add("mla",
+               [](Op& op) { return op.b ? pure<multiply_and_add<true>>(op) : pure<multiply_and_add<false>>(op); });
+  handlers.add("smlaxy", pure<accumulate_word<product_of_halves>>);
+  handlers.add("smlad", pure<accumulate_word<dual_product>>);
+  handlers.add("smlaw", pure<accumulate_word<word_by_half>>);
+  handlers.add("smmla", pure<multiply_for_top_word>);
+  handlers.add("mull", pure_lambda([](Core& core, const Op& op) {
+                 set_register_pair(core, op, long_product(core, op) + (op.a ? register_pair(core, op) : 0));
+               }));
+  handlers.add("umaal", pure_lambda([](Core& core, const Op& op) {
+                 set_register_pair(core, op, uint64_t{core.r[op.n]} * core.r[op.m] + core.r[op.l] + core.r[op.h]);
+               }));
+  handlers.add("smlalxy", pure<accumulate_pair<product_of_halves>>);
+  handlers.add("smlald", pure<accumulate_pair<dual_product>>);
+  handlers.add("div", with_step<divide_words, step<divide_by_nonzero>>);
 }
 
 }  // namespace npuemu::cpu::scalar

@@ -4,8 +4,8 @@
 #include <bit>
 #include <initializer_list>
 
-#include "emulator/cpu/core.h"
 #include "emulator/cpu/handlers.h"
+#include "emulator/cpu/steps.h"
 
 namespace npuemu::cpu::scalar {
 
