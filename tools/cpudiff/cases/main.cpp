@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -65,7 +65,7 @@ class FlatRam : public cpu::Bus {
 };
 
 /// program IMAGE: runs an image at address 0 up to a breakpoint, and prints its checksum, the instructions and the
-/// seconds.
+/// seconds of processor time.
 void run_program(const std::string& path) {
   FlatRam ram;
   std::ifstream image(path, std::ios::binary);
@@ -74,11 +74,11 @@ void run_program(const std::string& path) {
   cpu::Core core(ram);
   core.r[cpu::kSp] = load<uint32_t>(&ram.bytes[0]);
   core.set_pc(load<uint32_t>(&ram.bytes[4]));
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   const cpu::Stop stop = core.run(100'000'000'000);
-  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   if (stop.reason != cpu::StopReason::breakpoint) throw cpu::to_error(stop);
-  fmt::print("{} {} {}\n", load<uint32_t>(&ram.bytes[kChecksumAt]), core.instructions(), time.count());
+  fmt::print("{} {} {}\n", load<uint32_t>(&ram.bytes[kChecksumAt]), core.instructions(), seconds);
 }
 
 void run_command(const std::string& command, Arguments arguments) {
