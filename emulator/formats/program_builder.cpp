@@ -59,7 +59,10 @@ Slice ProgramBuilder::add_contents(std::string name, Buffer::Role role, ByteView
   entry->second = {add_buffer(std::move(name), role, lead + contents.size()).buffer, lead, contents.size()};
   program_.buffers.back().lies_with = Buffer::Role::constants;
   if (aligned && !contents.empty()) program_.buffers.back().bytes_off_alignment = in_file % kLeastAlignment;
-  std::ranges::copy(contents, initial_bytes(entry->second).begin());
+  // Weights are megabytes, and GCC 12's std::ranges::copy would take them a byte at a time.
+  Bytes& bytes = program_.buffers.back().contents;
+  bytes.resize(lead);
+  bytes.insert(bytes.end(), contents.begin(), contents.end());
   return entry->second;
 }
 

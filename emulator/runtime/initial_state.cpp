@@ -1,14 +1,28 @@
 #include "emulator/runtime/initial_state.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace npuemu {
+namespace {
+
+/// Without the whole pages of zeros at their end. Those are most of an arena.
+ByteView without_blank_end(ByteView bytes) {
+  static constexpr std::array<uint8_t, 4096> kZeros{};
+  while (!bytes.empty()) {
+    const ByteView last = bytes.last(std::min(bytes.size(), kZeros.size()));
+    if (std::memcmp(last.data(), kZeros.data(), last.size()) != 0) break;
+    bytes = bytes.first(bytes.size() - last.size());
+  }
+  return bytes;
+}
+
+}  // namespace
 
 InitialState::InitialState(const Program& program) {
   const auto keep = [&](size_t index) {
-    const Bytes& contents = program.buffers[index].contents;
-    const auto last = std::find_if(contents.rbegin(), contents.rend(), std::identity());
-    first_bytes_[index].assign(contents.begin(), last.base());
+    const ByteView kept = without_blank_end(program.buffers[index].contents);
+    first_bytes_[index].assign(kept.begin(), kept.end());
   };
   for (size_t index = 0; index < program.buffers.size(); ++index) {
     const Buffer& buffer = program.buffers[index];
@@ -23,7 +37,7 @@ InitialState::InitialState(const Program& program) {
 void InitialState::restore(Program& program) const {
   for (const auto& [index, bytes] : first_bytes_) {
     Bytes& contents = program.buffers[index].contents;
-    std::fill(std::ranges::copy(bytes, contents.begin()).out, contents.end(), 0);
+    std::fill(std::copy(bytes.begin(), bytes.end(), contents.begin()), contents.end(), uint8_t{0});
   }
 }
 

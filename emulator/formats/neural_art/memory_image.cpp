@@ -65,7 +65,7 @@ MemoryImage::MemoryImage(Program& program, std::span<const Pool> pools, std::spa
     const Slice place = slice(segment.address, segment.bytes.size(), pools.front().place);
     Bytes& contents = program_.buffers[place.buffer].contents;
     contents.resize(std::max<size_t>(contents.size(), place.offset + place.size));
-    std::ranges::copy(segment.bytes, contents.data() + place.offset);
+    std::copy(segment.bytes.begin(), segment.bytes.end(), contents.data() + place.offset);
   }
 }
 

@@ -148,8 +148,8 @@ Finds find_beside(const fs::path& file, std::string_view text) {
 }
 
 Finds find_in_file(const fs::path& file) {
-  if (is_network_c(file)) return {{Form::network_c, file}};
   Bytes bytes = read_file(file);
+  if (!has_model_signature(bytes) && is_network_c(file)) return {{Form::network_c, file}};
   Finds found = unwrap(bytes, file, true);
   if (found.empty() && is_source(file) && !has_model_signature(bytes)) {
     found = find_beside(file, decode_text(bytes));
