@@ -1,20 +1,51 @@
-#include <boost/iostreams/filter/gzip.hpp>
-#include <boost/iostreams/filtering_stream.hpp>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <array>
+#include <ostream>
 
 #include "traces/viewers/formats.h"
 
 namespace npuemu {
 namespace {
 
+class GzipWriter {
+ public:
+  explicit GzipWriter(std::ostream& out) : out_(out) {
+    constexpr int kGzipHeader = 16, kMemoryLevel = 8;
+    if (deflateInit2(&stream_, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader, kMemoryLevel,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  GzipWriter(const GzipWriter&) = delete;
+  GzipWriter& operator=(const GzipWriter&) = delete;
+  ~GzipWriter() { deflateEnd(&stream_); }
+
+  void write(std::string_view text, bool is_last = false) {
+    stream_.next_in = reinterpret_cast<const Bytef*>(text.data());
+    stream_.avail_in = text.size();
+    do {
+      std::array<char, 4096> packed;
+      stream_.next_out = reinterpret_cast<Bytef*>(packed.data());
+      stream_.avail_out = packed.size();
+      deflate(&stream_, is_last ? Z_FINISH : Z_NO_FLUSH);
+      out_.write(packed.data(), std::ssize(packed) - stream_.avail_out);
+    } while (stream_.avail_out == 0);
+  }
+
+ private:
+  std::ostream& out_;
+  z_stream stream_{};
+};
+
 /// The reader times an operation from one QREAD that is an operation's offset to the next, in words. So an operation's
 /// event is put where the share of the one before it ends.
 class PmuTraceWriter final : public TraceSink {
  public:
-  explicit PmuTraceWriter(const TraceTarget& target) {
+  explicit PmuTraceWriter(const TraceTarget& target) : out_(target.out) {
     if (!target.run.npu.starts_with("ethos-u")) fail(Status::bad_input, "the FVP's PMU trace is for Ethos-U networks");
-    out_.push(boost::iostreams::gzip_compressor());
-    out_.push(target.out);
-    out_ << R"({"traceEvents":[)";
+    out_.write(R"({"traceEvents":[)");
   }
 
  private:
@@ -35,16 +66,13 @@ class PmuTraceWriter final : public TraceSink {
   void inference_done(const std::vector<LayerCost>& /*layers*/) override {}
 
   void write_qread(uint32_t offset, Cycle time) {
-    out_ << fmt::format(R"({}{{"name":"qread","ph":"C","pid":"npu","tid":"qread","ts":{},"args":{{"qread":{}}}}})",
-                        std::exchange(separator_, ",\n"), time - idle_, offset / 4);
+    out_.write(fmt::format(R"({}{{"name":"qread","ph":"C","pid":"npu","tid":"qread","ts":{},"args":{{"qread":{}}}}})",
+                           std::exchange(separator_, ",\n"), time - idle_, offset / 4));
   }
 
-  void finish() override {
-    out_ << "\n]}\n";
-    out_.reset();
-  }
+  void finish() override { out_.write("\n]}\n", true); }
 
-  boost::iostreams::filtering_ostream out_;
+  GzipWriter out_;
   const char* separator_ = "\n";
   Cycle last_share_end_ = 0;
   Cycle idle_ = 0;
