@@ -48,6 +48,8 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Emulator of Arm Ethos-U and ST Neural-ART
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The command, the C library with its drop-in headers, and the TLM-2.0 modules.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The command loads these when it needs them, so no tool sees that. It shares libzip with the library.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libdw1, libsndfile1")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libsystemc-dev)
 include(CPack)

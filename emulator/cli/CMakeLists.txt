@@ -1,3 +1,5 @@
+# Each shared library delays the start of the command, so Boost and spdlog are built into it.
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
 find_package(spdlog REQUIRED)
 find_package(JPEG REQUIRED)
@@ -13,7 +15,7 @@ npuemu_library(cli
           dataset/folder.cpp dataset/run_dataset.cpp dataset/sample.cpp dataset/sample_writer.cpp dataset/tally.cpp
           workload.cpp
   PUBLIC npuemu_firmware npuemu_stm32n6_boot npuemu_report npuemu_runtime npuemu_workload
-  PRIVATE npuemu_neural_art_function nlohmann_json::nlohmann_json Boost::program_options spdlog::spdlog
+  PRIVATE npuemu_neural_art_function nlohmann_json::nlohmann_json Boost::program_options spdlog::spdlog_header_only
           JPEG::JPEG PNG::PNG PkgConfig::SNDFILE)
 target_compile_definitions(npuemu_cli PRIVATE NPUEMU_VERSION="${PROJECT_VERSION}")
 
@@ -22,3 +24,6 @@ target_link_libraries(npuemu PRIVATE npuemu_cli)
 set_target_properties(npuemu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(fvp)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_subdirectory(startup)
+endif()

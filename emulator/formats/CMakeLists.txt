@@ -1,5 +1,5 @@
 # A library for each container, since each is compiled as one file.
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 npuemu_library(program
   SOURCES axis_map.cpp dynamic_shape.cpp ethos_u_payload.cpp npy.cpp program_builder.cpp
