@@ -18,7 +18,7 @@ bool suits_host(const Core& core) { return (core.fpscr & (kRounding | kInexact))
 template <typename Real>
 bool is_moderate(const Core& core, unsigned number) {
   constexpr Format kFormat = kFormatOf<BitsOf<Real>>;
-  constexpr int kReach = (kFormat.bias() - 1) / 2 - kFormat.fraction_bits;
+  constexpr int kReach = kFormat.bias() / 2;
   const Bits magnitude = kFormat.magnitude(core.fp<BitsOf<Real>>(number));
   if ((magnitude >> kFormat.fraction_bits) - (kFormat.bias() - kReach) < 2 * kReach) [[likely]] {
     return true;

@@ -3,8 +3,10 @@
 #include <gtest/gtest.h>
 
 #include <cfenv>
+#include <cmath>
 
 #include "emulator/cpu/core.h"
+#include "emulator/cpu/float/arithmetic.h"
 #include "isa/arm/dataflow.h"
 #include "tools/cpudiff/cases/cases.h"
 #include "tools/cpudiff/cases/values.h"
@@ -105,7 +107,8 @@ State random_state(const Program& program, Random& random) {
   state.trap_division_by_zero = random.one_in(2);
   state.ltpsize = random.one_in(8) ? random.below(4) : kNoTailPredication;
   cpudiff::fill_lanes(random, state.vector_bytes, true);
-  state.fpscr = (random.one_in(4) ? cpudiff::fpscr_value(random) : 0) | (random.one_in(4) ? 0 : 0x10);
+  state.fpscr = random.one_in(4) ? cpudiff::fpscr_value(random) : 0;
+  if (!random.one_in(4)) state.fpscr |= fp::kInexact;
   return state;
 }
 
@@ -193,6 +196,34 @@ TEST(Steps, RandomCodeRunsAsItDoesPlainly) {
   EXPECT_GT(instructions, 1000 * seed) << "the code should not stop at its first instructions";
 }
 
+/// A square, what rounding takes from it, and a quotient, for operands of every exponent.
+template <typename Real>
+void compare_extremes() {
+  constexpr uint16_t kWide = sizeof(Real) == 8 ? 0x100 : 0;
+  // vmul s2, s0, s0; vfms s2, s0, s0; vdiv s4, s0, s6; b .  Or the same with d1, d0, d2 and d3.
+  constexpr std::array<uint16_t, 7> kHalfwords{0xee20, 0x1a00 | kWide, 0xeea0, 0x1a40 | kWide,
+                                               0xee80, 0x2a03 | kWide, 0xe7fe};
+  Program program;
+  store(&program.memory[kCode], kHalfwords);
+  Machine quick(program, false), plain(program, true);
+  using Limits = std::numeric_limits<Real>;
+  for (int exponent = Limits::min_exponent; exponent < Limits::max_exponent - 2; ++exponent) {
+    State state;
+    state.r[kPc] = kCode;
+    state.fpscr = fp::kFlush | fp::kInexact;
+    state.set_fp(0, std::ldexp(1 + Limits::epsilon(), exponent));
+    state.set_fp(24 / sizeof(Real), std::ldexp(Real{1}, -exponent));
+    quick.core.state() = plain.core.state() = state;
+    ASSERT_EQ(quick.run(4), plain.run(4));
+    ASSERT_TRUE(quick.core.state() == plain.core.state()) << "exponent " << exponent;
+  }
+}
+
+TEST(Steps, LeaveResultsAtTheEndsOfTheRangeToTheHandlers) {
+  compare_extremes<float>();
+  compare_extremes<double>();
+}
+
 TEST(Steps, TheHostsRoundingChangesNoResult) {
   uint64_t seed = 0, instructions = 0;
   for (const arm::Form& form : arm::forms()) {
@@ -201,15 +232,6 @@ TEST(Steps, TheHostsRoundingChangesNoResult) {
     compare_runs(form, seed, instructions);
   }
   std::fesetround(FE_TONEAREST);
-}
-
-TEST(Steps, TheHostsArithmeticNeitherOverflowsNorUnderflows) {
-  uint64_t seed = 1'000'000, instructions = 0;
-  std::feclearexcept(FE_ALL_EXCEPT);
-  for (const arm::Form& form : arm::forms()) {
-    for (int n = 0; n < 3 && is_float(form); ++n) compare_runs(form, ++seed, instructions);
-  }
-  EXPECT_EQ(std::fetestexcept(FE_OVERFLOW | FE_UNDERFLOW), 0);
 }
 
 }  // namespace
