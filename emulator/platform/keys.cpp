@@ -77,7 +77,9 @@ void set_value(const Key& key, std::string_view value) {
 Keys::Keys(Platform& platform, bool has_board) : platform_(platform), has_board_(has_board) { add_all(); }
 
 void Keys::add_all() {
+  constexpr size_t kUsualKeys = 512;
   keys_.clear();
+  keys_.reserve(kUsualKeys);
   platform_.family->add_keys(platform_, *this);
   add_cpu();
   add_masters();

@@ -235,7 +235,8 @@ void Device::set_input(size_t index, ByteView bytes, const Shape& shape) {
 const std::vector<LayerCost>& Device::run(const std::stop_token& cancellation) {
   State& state = *state_;
   for (size_t index = 0; index < state.inputs.size(); ++index) {
-    std::ranges::copy(state.inputs[index], bytes(state.program.tensors[state.program.inputs[index]].data).begin());
+    const Bytes& input = state.inputs[index];
+    std::copy(input.begin(), input.end(), bytes(state.program.tensors[state.program.inputs[index]].data).begin());
   }
   state.chip.cancel_on(cancellation);
   begin();
@@ -284,7 +285,7 @@ const std::vector<Finding>& Device::findings() const { return state_->findings; 
 uint64_t Device::reused_timings() const { return state_->chip.reused_timings(); }
 
 void Device::write(const Slice& slice, ByteView contents) {
-  std::ranges::copy(contents, bytes(slice).begin());
+  std::copy(contents.begin(), contents.end(), bytes(slice).begin());
   if (state_->checks) state_->checks->filled(slice);
 }
 
