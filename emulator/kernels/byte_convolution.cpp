@@ -77,7 +77,7 @@ class ByteConvolver::Bands {
         row_stride_(int64_t{(output.map.size.width - 1) * window.x.stride + window.x.extent} * shape.pixel_bytes),
         // An odd number of lines spreads the planes over the cache's sets.
         plane_stride_((ceil_div(input_rows(most_rows_) * row_stride_, kCacheLineBytes) | 1) * kCacheLineBytes),
-        group_stride_(round_up(int64_t{most_rows_} * output.map.size.width, 4) * kGroup),
+        group_stride_(round_up(int64_t{most_rows_} * output.map.size.width, 8) * kGroup),
         input_flip_(input.is_signed == loops_.signed_inputs ? 0 : kSignBit),
         padding_(static_cast<uint8_t>(input.zero_point) ^ input_flip_) {
     owner.inputs_.reserve(planes_bytes() * shape.copies);
@@ -152,20 +152,22 @@ class ByteConvolver::Bands {
     const ByteMap& map = output_.map;
     const int64_t pixels = int64_t{rows_} * map.size.width;
     uint8_t* results = owner_.results_.data();
+    const int32_t channels = std::min(kGroup, map.size.depth - group * kGroup);
     scales_.group = &scales_of(group);
+    scales_.channels = channels <= kGroup / 2 ? kGroup / 2 : kGroup;
     loops_.scale_to_bytes(scales_, sums, pixels, results);
-    if (output_.table != nullptr) loops_.look_up(output_.table, output_flip_, pixels, results);
-    const int64_t results_row = int64_t{map.size.width} * kGroup;
+    if (output_.table != nullptr) loops_.look_up(output_.table, output_flip_, pixels * scales_.channels, results);
+    const int64_t results_row = int64_t{map.size.width} * scales_.channels;
     for_each_tile(map, first_row_, first_row_ + rows_, [&](int32_t y, int32_t rows) {
       loops_.copy_pixels({.from = results + (y - first_row_) * results_row,
                           .from_row_stride = results_row,
-                          .from_pixel_stride = kGroup,
+                          .from_pixel_stride = scales_.channels,
                           .to = map.row(y) + group * map.group_stride,
                           .to_row_stride = map.row_stride,
                           .to_pixel_stride = map.pixel_stride,
                           .rows = rows,
                           .pixels = map.size.width,
-                          .bytes = std::min(kGroup, map.size.depth - group * kGroup),
+                          .bytes = channels,
                           .flip = output_.table != nullptr ? uint8_t{0} : output_flip_});
     });
   }
@@ -183,6 +185,7 @@ class ByteConvolver::Bands {
     const int32_t offset = offset_from_signed(range).value_or(0);
     output_flip_ = static_cast<uint8_t>(offset);
     scales_ = {.group = nullptr,
+               .channels = kGroup,
                .kind = !output_.scales.simple_         ? general
                        : range.min >= range.zero_point ? rectified
                                                        : simple,

@@ -88,6 +88,8 @@ Requantiser::Requantiser(std::vector<ChannelScale> channels)
     const auto bias = saturate<int32_t>(channels_[n].bias);
     if (channels_.size() == 1) groups_[0] = same_in_all_lanes(bias, scale);
     groups_[n / kGroup].set(n % kGroup, bias, scale);
+    // A group of up to eight channels has them twice, so that a vector can hold two pixels.
+    if (n % kGroup < kGroup / 2) groups_[n / kGroup].set(n % kGroup + kGroup / 2, bias, scale);
     simple_ = simple_ && scale.limit == INT32_MAX;
     const int64_t margin = std::abs(int64_t{bias}) + 1;
     const bool saturates = scale.left > 0 && scale.limit > 0;

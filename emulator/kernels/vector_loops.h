@@ -94,6 +94,7 @@ struct ByteScales {
   };
 
   const ScaleGroup* group;
+  int channels;  ///< For each pixel: a group, or half of one if the two halves of `group` are the same.
   Kind kind;
   int16_t zero_point;
   int8_t min;
@@ -119,9 +120,9 @@ struct VectorLoops {
   /// Each term becomes two.
   void (*split_weights)(const uint8_t* quads, int64_t terms, uint8_t* pairs);
   void (*slide)(const DepthwisePlane& plane);
-  /// This and the next go on to a multiple of four pixels.
+  /// This and the next go on to a multiple of 64 bytes.
   void (*scale_to_bytes)(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks);
-  void (*look_up)(const uint8_t* table, uint8_t flip, int64_t pixels, uint8_t* bricks);
+  void (*look_up)(const uint8_t* table, uint8_t flip, int64_t bytes, uint8_t* bricks);
   bool signed_inputs;  ///< How multiply_quads and slide read their input.
 };
 

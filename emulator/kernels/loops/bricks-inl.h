@@ -158,7 +158,19 @@ void slide(const DepthwisePlane& plane) {
   plane.stride_x == 1 ? slide_over<Sum, 5, 1>(plane) : slide_over<Sum, 5, 2>(plane);
 }
 
-template <ByteScales::Kind kKind>
+/// The sums from the nth on, of pixels of which only the first kChannels count.
+template <int kChannels>
+HWY_INLINE V32 load_sums(const int32_t* sums, uint64_t n) {
+  const int32_t* from = sums + n / kChannels * kGroup + n % kChannels;
+  if constexpr (kLanes > kChannels) {
+    constexpr hn::CappedTag<int32_t, kChannels> half;
+    return hn::Combine(d32, hn::Load(half, from + kGroup), hn::Load(half, from));
+  } else {
+    return hn::Load(d32, from);
+  }
+}
+
+template <ByteScales::Kind kKind, int kChannels>
 HWY_NOINLINE void scale_to_bytes_as(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks) {
   const ScaleGroup& group = *scales.group;
   const Lanes lanes[4] = {
@@ -166,11 +178,11 @@ HWY_NOINLINE void scale_to_bytes_as(const ByteScales& scales, const int32_t* sum
   const V16 zero_point = hn::Set(d_pairs, scales.zero_point);
   const V8 min = hn::Set(d8, scales.min);
   const V8 max = hn::Set(d8, scales.max);
-  for (int64_t n = 0; n < pixels * kGroup; n += 4 * kLanes) {
+  for (int64_t n = 0; n < pixels * kChannels; n += 4 * kLanes, sums += 4 * kLanes / kChannels * kGroup) {
     V32 values[4];
     HWY_UNROLL(4)
     for (int v = 0; v < 4; ++v) {
-      const V32 sum = hn::Load(d32, sums + n + v * kLanes);
+      const V32 sum = load_sums<kChannels>(sums, v * kLanes);
       if constexpr (kKind == ByteScales::Kind::rectified) {
         values[v] = lanes[v].scale_positive(sum);
       } else if constexpr (kKind == ByteScales::Kind::simple) {
@@ -184,15 +196,21 @@ HWY_NOINLINE void scale_to_bytes_as(const ByteScales& scales, const int32_t* sum
   }
 }
 
-void scale_to_bytes(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks) {
+template <int kChannels>
+void scale_to_bytes_of(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks) {
   using Kind = ByteScales::Kind;
-  if (scales.kind == Kind::rectified) return scale_to_bytes_as<Kind::rectified>(scales, sums, pixels, bricks);
-  if (scales.kind == Kind::simple) return scale_to_bytes_as<Kind::simple>(scales, sums, pixels, bricks);
-  scale_to_bytes_as<Kind::general>(scales, sums, pixels, bricks);
+  if (scales.kind == Kind::rectified)
+    return scale_to_bytes_as<Kind::rectified, kChannels>(scales, sums, pixels, bricks);
+  if (scales.kind == Kind::simple) return scale_to_bytes_as<Kind::simple, kChannels>(scales, sums, pixels, bricks);
+  scale_to_bytes_as<Kind::general, kChannels>(scales, sums, pixels, bricks);
 }
 
-void look_up(const uint8_t* table, uint8_t flip, int64_t pixels, uint8_t* bricks) {
-  for (int64_t n = 0; n < pixels * kGroup; n += kVectorBytes) {
+void scale_to_bytes(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks) {
+  (scales.channels == kGroup ? scale_to_bytes_of<kGroup> : scale_to_bytes_of<kGroup / 2>)(scales, sums, pixels, bricks);
+}
+
+void look_up(const uint8_t* table, uint8_t flip, int64_t bytes, uint8_t* bricks) {
+  for (int64_t n = 0; n < bytes; n += kVectorBytes) {
     const auto indices = hn::Xor(hn::Load(du8, bricks + n), hn::Set(du8, flip));
     const auto column = hn::And(indices, hn::Set(du8, 15));
     const auto row = hn::ShiftRight<4>(indices);

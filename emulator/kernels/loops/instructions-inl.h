@@ -78,7 +78,13 @@ struct QuadSums {
 #elif defined(__ARM_FEATURE_DOTPROD)
     asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(raw) : "w"(quads.raw), "w"(weights.raw));
 #else
-    asm(".arch armv8.4-a\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(raw) : "w"(quads.raw), "w"(weights.raw));
+    // The same by its encoding, since Clang 14's assembler has no directive that allows the instruction.
+    asm(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        ".set .Lnumber_of_v\\n, \\n\n"
+        ".endr\n"
+        ".inst 0x4e809400 + .Lnumber_of_%0 + (.Lnumber_of_%1 << 5) + (.Lnumber_of_%2 << 16)"
+        : "+w"(raw)
+        : "w"(quads.raw), "w"(weights.raw));
 #endif
     sums.raw = raw;
   }
