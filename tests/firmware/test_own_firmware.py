@@ -161,11 +161,21 @@ def test_a_board_that_is_only_a_file_boots(on_own_board, addition, tmp_path):
         ("console.type=16550", 2, "must be one of: none, cmsdk_gpio"),
         ("npu.interrupts=240", 2, "below 240"),
         ("cpu.model=none", 2, "no cpu.model"),
+        ("cpu.job_cycles=1", 2, "the firmware has its own runtime"),
     ],
 )
 def test_a_board_is_what_its_file_says(on_own_board, setting, status, cause):
     done = on_own_board("--set", setting)
     assert (done.returncode, cause in done.stderr) == (status, True), done.stderr
+
+
+def test_other_masters_slow_a_boards_npu(on_own_board, tmp_path):
+    memories = json.loads(Path(__file__).with_name("own_board.json").read_text())["memories"]
+    done = on_own_board(*(f"--set=masters.{name}.memory={name}" for name in memories), "--profile=p.json")
+    assert done.returncode == 0, done.stderr
+    profile = json.loads((tmp_path / "p.json").read_text())
+    assert profile["stalls"]["contention"] > profile["counters"]["npu_active_cycles"] / 2
+    assert all(master["got_bytes_per_second"] > 0 for master in profile["masters"].values())
 
 
 def test_a_board_is_named_as_any_platform_is(npuemu, build, addition, tmp_path):
