@@ -1,12 +1,12 @@
 # docs/formats.md says what each fuzzer takes.
 set(parsers
   array blob c_source dataset debug_database elf fvp gdb intel_hex mera model network_c picture platform profile report
-  shipped sound summary weight_stream)
+  shipped sound summary weight_stream workload)
 set(machines command_stream cpu epoch operators relocatable)
 
 npuemu_library(fuzz_parsers
-  SOURCES firmware.cpp inputs.cpp models.cpp neural_art.cpp scratch.cpp settings.cpp weight_stream.cpp
-  PUBLIC npuemu_fvp npuemu_gdb npuemu_symbols)
+  SOURCES firmware.cpp inputs.cpp models.cpp neural_art.cpp scratch.cpp settings.cpp weight_stream.cpp workload.cpp
+  PUBLIC npuemu_fvp npuemu_gdb npuemu_schedule npuemu_symbols)
 npuemu_library(fuzz_machines
   SOURCES command_stream.cpp cpu.cpp epoch.cpp operators.cpp relocatable.cpp
   PUBLIC npuemu_fuzz_parsers npuemu_neural_art_function)

@@ -6,6 +6,7 @@
 
 #include "emulator/figures/figures_file.h"
 #include "emulator/platform/homes.h"
+#include "emulator/platform/key_effects.h"
 #include "emulator/platform/keys.h"
 #include "emulator/platform/masters.h"
 #include "support/text.h"
@@ -87,11 +88,21 @@ class Assembler {
     return platform;
   }
 
+  void refuse_idle_keys(Platform platform) const {
+    const auto has_traffic = [](const Task& task) { return task.before.has_traffic() || task.after.has_traffic(); };
+    const bool has_rivals =
+        workload_.npus.size() > 1 || !workload_.streams.empty() || std::ranges::any_of(workload_.tasks, has_traffic);
+    // The interconnect's keys matter if masters are yet to come.
+    if (has_rivals) platform.masters.emplace_back();
+    refuse_keys_without_effect(platform, PlatformUse::network);
+  }
+
   void add_npu(size_t index) {
     const Npu& npu = workload_.npus[index];
     Platform platform;
     try {
       platform = platform_for(npu.platform, name_of_npu(index));
+      refuse_idle_keys(platform);
     } catch (const Error& error) {
       const auto is_named = [&](const PlacedSetting& setting) { return strstr(error.what(), setting.key.c_str()); };
       const auto culprit = std::ranges::find_if(npu.settings, is_named);
@@ -122,7 +133,7 @@ class Assembler {
     const FiguresFile file = workload_.figures.empty() ? FiguresFile() : read_figures(workload_.figures);
     product_.files_read.emplace_back(workload_.figures);
     for (const Platform& platform : product_.platforms) {
-      product_.figures.push_back(std::make_shared<Figures>(figures_for(file, platform)));
+      product_.figures.push_back(figures_for(file, platform));
     }
   }
 
@@ -142,8 +153,10 @@ class Assembler {
     Platform scratch = chip;
     Keys keys(scratch, false);
     for (const PlacedSetting& setting : stream.settings) {
-      with_place(setting.place,
-                 [&] { keys.set(fmt::format("masters.{}.{}", stream.name, setting.key), setting.value, ""); });
+      with_place(setting.place, [&] {
+        keys.set(fmt::format("masters.{}.{}", stream.name, setting.key), setting.value, kSetByUser);
+        refuse_keys_without_effect(scratch, PlatformUse::any);
+      });
     }
     chip.masters = scratch.masters;
     count(chip.masters.back().memory, "the buffer of " + stream.name, stream.buffer_bytes);
@@ -181,7 +194,10 @@ class Assembler {
     }
     // Whether the user's places are large enough is for the sum to say.
     std::erase_if(platform.users_keys, [](const std::string& key) { return key.starts_with("place."); });
-    InstallOptions options{.figures = product_.figures[task.npu]};
+    // A run counts the bytes of each memory only for energy, but the loads need them too.
+    const auto counting = std::make_shared<Figures>(product_.figures[task.npu]);
+    counting->has_energy = true;
+    InstallOptions options{.figures = counting};
     if (platform.memory_mode) options.summaries = read_summaries_beside(file);
     network.installed = with_place(file, [&] { return install(std::move(program), std::move(platform), options); });
     const auto is_same = [&](const Network& other) { return is_same_network(task, product_.task_of(other)); };

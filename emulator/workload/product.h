@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/workload/description.h"
+#include "traces/figures.h"
 
 namespace npuemu::workload {
 
@@ -37,8 +38,7 @@ struct Product {
   std::vector<Platform> platforms;  ///< For each NPU, without masters.
   /// The first of those, with the memories of all and with the streams as its masters.
   Platform chip;
-  /// For each NPU. Without a file of figures they hold none, but still have the bytes of each memory counted.
-  std::vector<std::shared_ptr<const Figures>> figures;
+  std::vector<Figures> figures;  ///< For each NPU. Without a file of them, they give nothing.
   std::vector<Network> networks;
   std::vector<size_t> arena_of;  ///< For each task, the first task that has the same arena.
   std::map<std::string, MemoryTally> memories;

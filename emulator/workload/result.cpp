@@ -139,8 +139,8 @@ class Judge {
   /// Adds it to the whole chip's, and returns its energy.
   Json spend(size_t npu, const Usage& usage) {
     usage_.add(usage);
-    if (!product_.figures[npu]->has_energy) return {};
-    const Itemised energy = energy_of(*product_.figures[npu], usage);
+    if (!product_.figures[npu].has_energy) return {};
+    const Itemised energy = energy_of(product_.figures[npu], usage);
     for (const Itemised::Part& part : energy.parts) {
       const auto known = std::ranges::find(energy_.parts, part.name, &Itemised::Part::name);
       (known != energy_.parts.end() ? *known : energy_.parts.emplace_back(Itemised::Part{part.name})).amount +=
@@ -235,7 +235,7 @@ class Judge {
   }
 
   void add_figures(Json& result) {
-    const Figures& figures = *product_.figures.front();
+    const Figures& figures = product_.figures.front();
     spend(0, {.awake_seconds = seconds_of(history_.awake),
               .asleep_seconds = seconds_of(history_.duration - history_.awake)});
     const std::optional<double> joules = figures.has_energy ? energy_.counted() : std::nullopt;
