@@ -2,13 +2,13 @@
 set(parsers
   array blob c_source dataset debug_database elf fvp gdb intel_hex mera model network_c picture platform profile report
   shipped sound summary weight_stream workload)
-set(machines command_stream cpu epoch operators relocatable)
+set(machines command_stream cpu epoch operators relocatable stm32n6_devices stm32n6_image)
 
 npuemu_library(fuzz_parsers
   SOURCES firmware.cpp inputs.cpp models.cpp neural_art.cpp scratch.cpp settings.cpp weight_stream.cpp workload.cpp
   PUBLIC npuemu_fvp npuemu_gdb npuemu_schedule npuemu_symbols)
 npuemu_library(fuzz_machines
-  SOURCES command_stream.cpp cpu.cpp epoch.cpp operators.cpp relocatable.cpp
+  SOURCES command_stream.cpp cpu.cpp epoch.cpp operators.cpp relocatable.cpp stm32n6.cpp
   PUBLIC npuemu_fuzz_parsers npuemu_neural_art_function)
 
 set(rows "")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "emulator/cli/camera.h"
 #include "emulator/cli/dataset/archive_roles.h"
 #include "emulator/cli/dataset/classes.h"
 #include "emulator/cli/picture.h"
@@ -58,12 +59,15 @@ void picture(ByteView input) {
       // A PNG's checksums keep changes from reaching its metadata.
       cli::orientation_of({input, as_text(input)});
       cli::decode_raw_profile(as_text(input));
+      return;
     }
+    cli::Camera(scratch_file("picture", input), 1).next_frame();
   });
 }
 
 void sound(ByteView input) {
   if (!cli::is_wav(input)) return;
+  allow_refusal([&] { return cli::Clip(scratch_file("sound.wav", input)); });
   allow_refusal([&] {
     cli::Sound sound(scratch_file("sound.wav", input), small_classifier().tensors[0], {});
     sound.note();

@@ -77,8 +77,28 @@ def firmware() -> Seeds:
         yield f"elf/{name}", path.read_bytes()
 
 
+def stm32n6() -> Seeds:
+    for name, place in {"loader": 0x34180400, "in_ram": 0x34000400, "in_flash": 0x70100400}.items():
+        payload = bytes(0x1C0) + struct.pack("<IIHH", 0x30020000, place + 9, 0xE7FE, 0)
+        fields = struct.pack("<IIII", sum(payload), 0x20300, len(payload), place + 9)
+        yield f"stm32n6_image/{name}", (b"STM2".ljust(0x64, b"\0") + fields).ljust(0x240, b"\0") + payload
+    ram = 0x34100000
+    writes = {
+        "gpdma1 compartments=0": {0x90: 0xA000A, 0x94: 0x200, 0x98: 8, 0x9C: ram, 0xA0: ram, 0xCC: 1 << 16, 0x64: 1},
+        "dma2d gate=ahb5enr.1": {0xC: ram, 0x14: ram, 0x3C: ram, 0x44: 0x20002, 0: 0x20001},
+        "ltdc": {0x10: 0x40004, 0x14: 0x80008, 0x110: 0x30001, 0x114: 0x30001, 0x134: ram, 0x10C: 1, 0x24: 1, 0x18: 1},
+        "xspi2_control chip=flash": {0: 0x10000001, 0x40: 3, 0x100: 0x1003101, 0x110: 0x5A, 0x48: 0, 0x50: 0},
+        "risaf3 first=0 last=0xfffff grain=4096": {0x44: 0x1000, 0x48: 0x1FFF, 0x4C: 2, 0x40: 0x101},
+        "tim2 bits=16": {0x28: 1, 0x2C: 9, 0xC: 3, 0: 1},
+        "rcc": {0x80: 0x201900, 0x800: 0x100, 0xA40: 0x423, 0x20: 0x3030000},
+    }
+    for text, words in writes.items():
+        pairs = b"".join(struct.pack("<II", *pair) for pair in words.items())
+        yield f"stm32n6_devices/{text.split()[0]}", text.encode() + b"\0" + pairs
+
+
 if __name__ == "__main__":
-    for write in (pictures, arrays, sounds, containers, firmware):
+    for write in (pictures, arrays, sounds, containers, firmware, stm32n6):
         for name, contents in write():
             (SEEDS / name).parent.mkdir(exist_ok=True)
             (SEEDS / name).write_bytes(contents)

@@ -7,6 +7,28 @@
 
 namespace npuemu {
 
+void Races::expect(ByteView bytes) {
+  constexpr uintptr_t kWord = 4;
+  const auto start = reinterpret_cast<uintptr_t>(bytes.data());
+  const uintptr_t first = start & -kWord, end = (start + bytes.size() + kWord - 1) & -kWord;
+  auto next = expected_.upper_bound(first);
+  const bool extends = next != expected_.begin() && std::prev(next)->second >= first;
+  if (extends && std::prev(next)->second >= end) return;
+  const auto range = extends ? std::prev(next) : expected_.emplace_hint(next, first, end);
+  for (range->second = end; next != expected_.end() && next->first <= end; next = expected_.erase(next)) {
+    range->second = std::max(end, next->second);
+  }
+  on_expecting();
+}
+
+ByteView Races::unexpected_around(const uint8_t* byte, ByteView within) const {
+  const auto start = reinterpret_cast<uintptr_t>(within.data()), place = reinterpret_cast<uintptr_t>(byte);
+  const auto next = expected_.upper_bound(place);
+  const uintptr_t first = next == expected_.begin() ? start : std::max(start, std::prev(next)->second);
+  const uintptr_t end = std::min(start + within.size(), next == expected_.end() ? UINTPTR_MAX : next->first);
+  return first > place ? ByteView() : within.subspan(first - start, end - first);
+}
+
 void Races::cpu_accessed(const uint8_t* bytes, unsigned size, uint32_t address, bool writes, uint32_t pc) {
   Lines& lines = writes ? written_ : read_;
   for (unsigned done = 0, part = 0; done < size; done += part) {
@@ -61,6 +83,7 @@ void Races::settle(bool job_goes_on) {
   if (job_goes_on) return;
   read_.clear();
   written_.clear();
+  expected_.clear();
 }
 
 }  // namespace npuemu

@@ -29,6 +29,13 @@ class Races {
   /// Puts the CPU's side into words. `verb` is "read" or "wrote".
   std::function<std::string(uint32_t pc, std::string_view verb, uint32_t address)> describe;
 
+  /// For an NPU that can tell beforehand which bytes its job uses. The CPU's accesses to others need not be told of.
+  void expect(ByteView bytes);
+  /// The part of `within` around the byte whose words are not expected. Empty if the byte's own is.
+  ByteView unexpected_around(const uint8_t* byte, ByteView within) const;
+  /// Called when more bytes are expected.
+  std::function<void()> on_expecting;
+
   void cpu_accessed(const uint8_t* bytes, unsigned size, uint32_t address, bool writes, uint32_t pc);
   void npu_accesses(NpuAccess access);
   /// The CPU may know that the NPU's accesses so far are over. If the job goes on, the CPU's still count.
@@ -48,6 +55,7 @@ class Races {
   Lines read_;
   Lines written_;
   std::vector<NpuAccess> of_npu_;
+  std::map<uintptr_t, uintptr_t> expected_;  ///< From start to end. None meets another.
 };
 
 }  // namespace npuemu

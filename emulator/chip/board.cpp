@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "emulator/chip/stm32n6_caches/caches.h"
+
 namespace npuemu {
 namespace {
 
@@ -51,17 +53,31 @@ Board::Board(Chip& chip, Diagnostics& diagnostics)
   chip.memory().on_miss = [this](Address address) {
     if (!barred_to_npu_ && address != 0 && !memories.npu_view_at(address).bytes.empty()) barred_to_npu_ = address;
   };
-  if (diagnostics.shadow() == nullptr) return;
-  processor.control.on_cache_maintenance = [this](uint32_t address, uint64_t bytes, bool cleans, bool invalidates) {
-    diagnostics_.shadow()->maintain(ShadowMemory::Owner::cpu, {address, static_cast<int64_t>(bytes)}, cleans,
-                                    invalidates);
+  races.on_expecting = [this] { processor.core.memory.forget_data_windows(); };
+  processor.control.on_cache_maintenance = [this](const cpu::CacheMaintenance& operation) {
+    maintain_cache(operation);
   };
+  if (chip.platform().npu.routes_by_address) caches_ = std::make_unique<stm32n6::Caches>(*this, chip.platform());
+  chip.reach_memory_through(caches_.get());
 }
 
 Board::~Board() {
+  chip_.reach_memory_through(nullptr);
   diagnostics_.races = nullptr;
   chip_.memory().pending_writes = nullptr;
   chip_.memory().on_miss = nullptr;
+}
+
+void Board::maintain_cache(const cpu::CacheMaintenance& operation) {
+  if (caches_) caches_->maintain_cpu_cache(operation);
+  ShadowMemory* shadow = diagnostics_.shadow();
+  if (shadow == nullptr || (operation.is_by_set && !operation.is_of_whole_cache())) return;
+  shadow->maintain(ShadowMemory::Owner::cpu, {operation.operand, operation.is_by_set ? int64_t{1} << 32 : 1},
+                   operation.cleans, operation.invalidates);
+}
+
+void Board::settle_caches() {
+  if (caches_) caches_->settle();
 }
 
 void Board::start(uint32_t entry) {
@@ -84,6 +100,8 @@ void Board::reset(ResetCause cause) {
   last_reset_ = cause;
   processor.clear();
   devices_.make_all();
+  last_set_up_ = nullptr;
+  settle_caches();
   guards_changed();
   start(entry_);
 }
@@ -100,6 +118,11 @@ bool Board::catch_up() {
 std::optional<uint64_t> Board::next_event() const {
   const uint64_t first = std::min(processor.control.next_tick().value_or(BoardDevices::kNever), devices_.next_event());
   return first == BoardDevices::kNever ? std::nullopt : std::optional(first);
+}
+
+std::string Board::source_of(unsigned line) const {
+  const BoardDevices::Device* source = devices_.source_of(line);
+  return source ? source->settings.name : "no device";
 }
 
 const Board::Watch& Board::watch() {

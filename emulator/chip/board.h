@@ -1,6 +1,7 @@
 // The CPU's side of a chip: the processor, and the bus that joins it to the memories, the peripherals and the NPU.
 #pragma once
 
+#include <chrono>
 #include <set>
 
 #include "emulator/chip/board_devices.h"
@@ -8,6 +9,10 @@
 #include "emulator/cpu/system/processor.h"
 
 namespace npuemu {
+
+namespace stm32n6 {
+class Caches;
+}
 
 /// The processor runs ahead, and the NPU and the devices catch up with it. Cycles are the CPU's unless they are a
 /// Cycle.
@@ -18,6 +23,7 @@ class Board final : private cpu::Bus, private PeripheralHost {
     std::map<const uint8_t*, uint8_t> overwritten;  ///< With what they held at first.
     uint64_t device_accesses = 0;                   ///< But for reads of what only an event or input changes.
     bool awaits_input = false;
+    std::set<const BoardDevices::Device*> polled;
 
     uint64_t changes() const;
   };
@@ -41,17 +47,27 @@ class Board final : private cpu::Bus, private PeripheralHost {
   void end_watch() { watch_.reset(); }
 
   bool is_npu_running() const { return is_npu_running_; }
-  /// Whether the CPU's accesses are held against those of a running job. A Neural-ART's are not followed so closely.
-  bool may_race() const { return is_npu_running_ && !chip_.platform().npu.routes_by_address; }
-  bool is_listening() const { return devices_.is_listening(); }
+  /// Whether all the CPU's accesses are held against those of a running job. A Neural-ART says which need be.
+  bool may_race_anywhere() const { return is_npu_running_ && !chip_.platform().npu.routes_by_address; }
   bool has_npu_faulted() const { return has_npu_faulted_; }
   /// The line on which the NPU has an interrupt, if the CPU has not used its registers since it stopped.
   std::optional<unsigned> unseen_npu_interrupt() const;
-  std::string source_of(unsigned line) const { return devices_.source_of(line); }
+  /// The name of a device that drives the line.
+  std::string source_of(unsigned line) const;
+  const BoardDevices& all_devices() const { return devices_; }
+  /// The NPU's jobs, and the CPU's writes to devices but for a handler's to the one that it serves.
+  uint64_t deeds() const { return deeds_; }
+  /// Of the devices that can interrupt, the last that such a write went to. It may be null.
+  const BoardDevices::Device* last_set_up() const { return last_set_up_; }
+  /// Since power-on, whatever the clocks have been.
+  std::chrono::nanoseconds time() const;
   uint64_t cpu_clock_hz() const override { return chip_.platform().cpu_clock_hz(); }
   uint32_t& boot_vector_table() override { return boot_vector_table_; }
   /// What the CPU has done since this was last asked. Its span starts where the NPU's last job ended.
   CpuWork take_cpu_work();
+
+  /// For whoever is about to use memory past the caches: it then has the latest value of each byte that is not lost.
+  void settle_caches();
 
   /// For what stands in for a boot ROM, or lies outside the chip.
   PeripheralHost& host() { return *this; }
@@ -82,6 +98,7 @@ class Board final : private cpu::Bus, private PeripheralHost {
   };
 
   void reset(ResetCause cause);
+  void maintain_cache(const cpu::CacheMaintenance& operation);
 
   uint64_t cpu_cycles() const override { return processor.now(); }
   Terminal& terminal(const std::string& name) override;
@@ -107,11 +124,12 @@ class Board final : private cpu::Bus, private PeripheralHost {
   /// Whether the access arrives. It throws a BusError if a guard gives one.
   bool passes_guards(const BusAccess& access);
   bool passes_guards(const BoardMemories::View& view, uint32_t address, size_t size, Requester who, bool writes);
-  /// The CPU's accesses come this way in checked runs, during a job or a watch, or if a guard bars them.
+  /// The CPU's accesses come this way in checked runs, during a job or a watch, or if the bytes are stale or barred.
   void note_cpu_access(const BoardMemories::View& view, uint32_t address, unsigned size, bool writes);
   /// Of memory or of a register. They throw a BusError.
   void read_bytes(uint32_t address, MutableByteView bytes, Requester who);
   void write_bytes(uint32_t address, ByteView bytes, Requester who);
+  void note_write(BoardDevices::Device& device);
   /// A write if there is a value.
   uint32_t access_device(uint32_t address, size_t size, std::optional<uint32_t> value, Requester who);
 
@@ -131,7 +149,10 @@ class Board final : private cpu::Bus, private PeripheralHost {
   Chip& chip_;
   Diagnostics& diagnostics_;
   BoardDevices devices_;
+  std::unique_ptr<stm32n6::Caches> caches_;  ///< Null on other chips, whose caches hold no bytes.
   bool have_devices_changed_ = false;
+  uint64_t deeds_ = 0;
+  const BoardDevices::Device* last_set_up_ = nullptr;
   std::map<std::string, Terminal*> terminal_names_;
   std::optional<Watch> watch_;
   std::array<OpenSpan, 4> open_spans_;  ///< The latest first.
@@ -146,6 +167,7 @@ class Board final : private cpu::Bus, private PeripheralHost {
   /// When the clocks last changed.
   uint64_t cpu_cycles_then_ = 0;
   Cycle npu_cycles_then_ = 0;
+  std::chrono::nanoseconds time_then_{};
 
   bool is_npu_running_ = false;
   bool is_npus_end_unseen_ = false;

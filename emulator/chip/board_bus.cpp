@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "emulator/chip/board.h"
+#include "emulator/chip/stm32n6_caches/caches.h"
 #include "emulator/peripherals/scaling.h"
 
 namespace npuemu {
@@ -43,6 +44,8 @@ Requester Board::cpu_requester(uint32_t address) const {
 }
 
 void Board::guards_changed() {
+  // A controller may have changed its memory, or be about to.
+  if (caches_) caches_->settle_cpu_cache();
   open_spans_ = {};
   npu_limited_as_.reset();
   processor.core.forget_windows();
@@ -107,8 +110,14 @@ cpu::Window Board::window(uint32_t address) {
   if (!reads.is_open) return {};
   const uint32_t first = std::max(reads.first, writes.first);
   const uint64_t last = std::min<uint64_t>({reads.last, writes.last, view.bytes.size() - 1});
-  const bool is_direct = !may_race() && (view.is_tightly_coupled || !diagnostics_.shadow());
-  cpu::Window window{view.base + first, view.bytes.subspan(first, last - first + 1),
+  const uint8_t* byte = &view.bytes[address - view.base];
+  const ByteView guarded = view.bytes.subspan(first, last - first + 1);
+  ByteView direct = races.unexpected_around(byte, guarded);
+  if (caches_ && !direct.empty()) direct = caches_->untold_around(byte, direct);
+  const bool is_direct = !direct.empty() && !may_race_anywhere() && (view.is_tightly_coupled || !diagnostics_.shadow());
+  const ByteView bytes = is_direct ? direct : guarded;
+  const uint32_t offset = bytes.data() - view.bytes.data();
+  cpu::Window window{view.base + offset, view.bytes.subspan(offset, bytes.size()),
                      is_direct && view.is_writable && writes.is_open && !watch_, view.is_executable, is_direct};
   if (view.timing && !view.is_tightly_coupled) window.timing = timing_for_cpu(*view.timing, cpu_clock_hz());
   return window;
@@ -116,11 +125,12 @@ cpu::Window Board::window(uint32_t address) {
 
 void Board::note_cpu_access(const BoardMemories::View& view, uint32_t address, unsigned size, bool writes) {
   const uint8_t* bytes = &view.bytes[address - view.base];
+  if (caches_) caches_->cpu_accesses(address, {bytes, size}, writes);
   for (unsigned n = 0; watch_ && writes && n < size; ++n) watch_->overwritten.emplace(bytes + n, bytes[n]);
-  if (may_race()) races.cpu_accessed(bytes, size, address, writes, processor.core.pc());
+  if (is_npu_running_) races.cpu_accessed(bytes, size, address, writes, processor.core.pc());
   ShadowMemory* shadow = diagnostics_.shadow();
   if (shadow == nullptr || view.is_tightly_coupled) return;
-  const cpu::CachePolicy policy = processor.cache_policy_at(address);
+  const cpu::CachePolicy policy = processor.caching_at(address).policy;
   // Past its own cache, the CPU still misses what that of a Neural-ART holds, as the NPU's uncached accesses do.
   const auto uncached =
       chip_.platform().npu.routes_by_address ? ShadowMemory::Agent::npu : ShadowMemory::Agent::runtime;
@@ -148,7 +158,11 @@ void Board::read_bytes(uint32_t address, MutableByteView bytes, Requester who) {
     who.master == Master::cpu
         ? note_cpu_access(view, address, bytes.size(), false)
         : diagnostics_.read(ShadowMemory::Agent::runtime, {address, std::ssize(bytes)}, "a DMA's read");
-    std::ranges::copy(place, bytes.begin());
+    if (caches_ && who.master != Master::cpu) {
+      caches_->dma_reads(address, place, bytes.data(), who);
+    } else {
+      std::ranges::copy(place, bytes.begin());
+    }
     pending_writes_.look(place, bytes.data());
   } else {
     std::ranges::fill(bytes, 0);
@@ -172,7 +186,11 @@ void Board::write_bytes(uint32_t address, ByteView bytes, Requester who) {
         ? note_cpu_access(view, address, bytes.size(), true)
         : diagnostics_.write(ShadowMemory::Agent::runtime, {address, std::ssize(bytes)}, "a DMA's write");
     processor.core.invalidate(place);
-    std::ranges::copy(bytes, place.begin());
+    if (caches_ && who.master != Master::cpu) {
+      caches_->dma_writes(address, place, bytes.data());
+    } else {
+      std::ranges::copy(bytes, place.begin());
+    }
     pending_writes_.written(place);
   }
 }
@@ -200,6 +218,13 @@ bool Board::write_bus(uint32_t address, ByteView bytes, Requester who) {
   return bytes.empty() || !error_of([&] { write_bytes(address, bytes, who); });
 }
 
+void Board::note_write(BoardDevices::Device& device) {
+  device.is_written = true;
+  if (device.drives(processor.core.exception_number - cpu::kFirstInterrupt)) return;
+  ++deeds_;
+  if (!device.lines.empty()) last_set_up_ = &device;
+}
+
 uint32_t Board::access_device(uint32_t address, size_t size, std::optional<uint32_t> value, Requester who) {
   const bool fits_a_register = (size == 1 || size == 2 || size == 4) && address % size == 0;
   BoardDevices::Device* device = fits_a_register ? devices_.at(address) : nullptr;
@@ -210,7 +235,9 @@ uint32_t Board::access_device(uint32_t address, size_t size, std::optional<uint3
     const ChangedBy changer = value ? ChangedBy::anything : model.changed_by(offset & ~3U);
     watch_->device_accesses += changer == ChangedBy::anything ? 1 : 0;
     watch_->awaits_input = watch_->awaits_input || changer == ChangedBy::input;
+    watch_->polled.insert(device);
   }
+  if (value && who.master == Master::cpu) note_write(*device);
   if (!passes_guards({who, address, value.has_value(), offset, {}, &device->settings})) return 0;
   const bool is_nonsecure_to_npu = device == &devices_.npu() && !who.is_secure && obeys_guards;
   if (is_nonsecure_to_npu && chip_.is_npu_secure().value_or(false)) {

@@ -4,6 +4,7 @@
 
 #include "emulator/chip/peripheral_types.h"
 #include "emulator/peripherals/stand_ins.h"
+#include "emulator/peripherals/types.h"
 #include "support/error.h"
 
 namespace npuemu {
@@ -67,8 +68,11 @@ void BoardDevices::add(const PeripheralDescription& description, const Periphera
     if (base - other.settings.base >= other.settings.bytes && other.settings.base - base >= bytes) continue;
     fail(Status::bad_input, "the registers of {} and {} overlap", other.settings.name, description.name);
   }
-  devices_.push_back(
-      {{description.name, base, bytes, options_of(description)}, type.make, description.interrupt_lines()});
+  const bool is_modelled = std::ranges::count(stand_in_types(), type.name, &PeripheralType::name) == 0;
+  devices_.push_back({{description.name, base, bytes, options_of(description)},
+                      type.make,
+                      description.interrupt_lines(),
+                      is_modelled});
   by_address_[base] = &devices_.back();
 }
 
@@ -80,6 +84,7 @@ void BoardDevices::make_all() {
   for (Device& device : devices_) {
     device.model.reset();
     device.raised = 0;
+    device.has_interrupted = device.is_written = false;
   }
   for (Device& device : devices_) {
     device.model = device.make(host_, device.settings);
@@ -113,14 +118,14 @@ BoardDevices::Device* BoardDevices::at(uint32_t address) {
   return &device;
 }
 
-std::string BoardDevices::source_of(unsigned line) const {
-  const auto drives = [&](const Device& device) { return std::ranges::count(device.lines, line) != 0; };
-  const auto found = std::ranges::find_if(devices_, drives);
-  return found == devices_.end() ? "no device" : found->settings.name;
+const BoardDevices::Device* BoardDevices::source_of(unsigned line) const {
+  const auto found = std::ranges::find_if(devices_, [&](const Device& device) { return device.drives(line); });
+  return found == devices_.end() ? nullptr : &*found;
 }
 
 bool BoardDevices::update(Device& device) {
   const uint32_t raised = device.model->interrupts(), changed = raised ^ std::exchange(device.raised, raised);
+  device.has_interrupted = device.has_interrupted || raised != 0;
   for (size_t n = 0; changed != 0 && n < device.lines.size(); ++n) {
     if (!(changed >> n & 1)) continue;
     const unsigned line = device.lines[n];

@@ -1,6 +1,7 @@
 // The devices of a board: where they lie, the interrupt lines that they share, and when each next does something.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "emulator/chip/board_memories.h"
@@ -16,10 +17,14 @@ class BoardDevices {
     PeripheralSettings settings;
     PeripheralType::Make make;
     std::vector<unsigned> lines;
+    bool is_modelled = false;
     std::unique_ptr<Peripheral> model;
     uint32_t raised = 0;  ///< What the model last said of its interrupts and its next event.
     uint64_t event = kNever;
+    bool has_interrupted = false;  ///< Since the last reset, like the next.
+    bool is_written = false;
 
+    bool drives(unsigned line) const { return std::ranges::count(lines, line) != 0; }
     /// Such as "register 0x10 of uart0".
     std::string name_register(uint32_t offset) const;
   };
@@ -40,8 +45,9 @@ class BoardDevices {
   const Device& npu() const { return devices_.front(); }
   std::span<Peripheral* const> models() const { return models_; }
   std::span<BusGuard* const> guards() const { return guards_; }
-  /// The name of a device that drives the line.
-  std::string source_of(unsigned line) const;
+  const std::deque<Device>& listed() const { return devices_; }
+  /// A device that drives the line, or null.
+  const Device* source_of(unsigned line) const;
 
   /// Asks a device for its interrupts and its next event. Returns whether the CPU must attend to either.
   bool update(Device& device);
@@ -49,7 +55,7 @@ class BoardDevices {
   uint64_t next_event() const { return next_event_; }
   /// Runs the events that are due, and polls the devices that listen.
   void attend(uint64_t now);
-  bool is_listening() const { return !listeners_.empty(); }
+  std::span<Device* const> listeners() const { return listeners_; }
 
   /// A line is high while any of its devices raises it.
   std::function<void(unsigned line, bool level)> drive_line;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "emulator/chip/board.h"
+#include "emulator/chip/stm32n6_caches/caches.h"
 #include "emulator/peripherals/scaling.h"
 
 namespace npuemu {
@@ -62,6 +63,11 @@ void Board::configure_npu_port(Port port, const PortSettings& settings) {
   chip_.configure_port(port, settings);
 }
 
+std::chrono::nanoseconds Board::time() const {
+  const uint64_t since = scale_down(processor.now() - cpu_cycles_then_, std::nano::den, cpu_clock_hz());
+  return time_then_ + std::chrono::nanoseconds(std::min<uint64_t>(since, INT64_MAX - time_then_.count()));
+}
+
 void Board::set_clocks(uint64_t cpu_hz, uint64_t npu_hz) {
   const uint64_t npu_hz_before = chip_.platform().clock_hz;
   if (cpu_hz == cpu_clock_hz() && npu_hz == npu_hz_before) return;
@@ -69,6 +75,7 @@ void Board::set_clocks(uint64_t cpu_hz, uint64_t npu_hz) {
   const Cycle now = in_npu_cycles(processor.now());
   // A timeline has one clock, so until the NPU has been used all time so far is counted in the new one.
   npu_cycles_then_ = chip_.now() == 0 ? scale_up(now, npu_hz, npu_hz_before) : now;
+  time_then_ = time();
   cpu_cycles_then_ = processor.now();
   chip_.set_clocks(cpu_hz, npu_hz);
   processor.core.forget_windows();
@@ -107,12 +114,14 @@ void Board::look_at_npu() {
   const bool was_running = std::exchange(is_npu_running_, chip_.is_running());
   devices_.update(devices_.npu());
   if (is_npu_running_ && !was_running) {
-    if (may_race()) processor.core.memory.forget_data_windows();
+    ++deeds_;
+    if (may_race_anywhere()) processor.core.memory.forget_data_windows();
     if (on_job_start) on_job_start();
   }
   if (is_npu_running_ || !was_running) return;
   races.settle(false);  // A reset ends a job too.
   pending_writes_.end_all();
+  if (caches_) caches_->job_has_ended();
   is_npus_end_unseen_ = true;
   work_taken_.end = chip_.now();
   if (on_job_end) on_job_end();

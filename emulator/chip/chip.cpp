@@ -48,6 +48,8 @@ const Platform& Chip::platform() const { return parts_->platform; }
 
 AddressSpace& Chip::memory() { return parts_->memory; }
 
+void Chip::reach_memory_through(DataCaches* caches) { parts_->block->reach_memory_through(caches); }
+
 void Chip::map(Address address, MutableByteView bytes, bool is_writable) {
   const NpuDescription& npu = platform().npu;
   if (!fits_within(address, bytes.size(), Address{1} << npu.address_bits)) {

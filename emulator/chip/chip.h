@@ -10,6 +10,7 @@
 namespace npuemu {
 
 class CacheTags;
+class DataCaches;
 class HostMemoryLink;
 struct Domain;
 
@@ -35,6 +36,8 @@ class Chip {
   void map(Address address, MutableByteView bytes, bool is_writable = true);
   void unmap(Address address);
   AddressSpace& memory();
+  /// For a board whose caches hold bytes of their own. Null for none.
+  void reach_memory_through(DataCaches* caches);
 
   /// A write if there is a value. Nothing if there is no such register.
   std::optional<uint32_t> access_register(uint32_t address, std::optional<uint32_t> value);

@@ -9,6 +9,7 @@
 namespace npuemu {
 
 class CacheTags;
+class DataCaches;
 
 /// One way from the NPU to memory that belongs to someone else's simulation.
 class HostMemoryLink {
@@ -52,6 +53,7 @@ class NpuBlock : public sc_core::sc_module {
 
   /// As firmware does through a timing adapter's registers.
   virtual void configure_port(Port /*port*/, const PortSettings& /*settings*/) {}
+  virtual void reach_memory_through(DataCaches* /*caches*/) {}
   /// The platform's clock has changed.
   virtual void follow_clock() {}
   /// What a CPU that runs ahead has started must not begin before this time.

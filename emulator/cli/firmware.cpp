@@ -83,8 +83,7 @@ class Boot {
     for (const firmware::ImageSource& image : setup.images) inputs.push_back(image.file);
     for (const std::string& input : inputs) files_.protect(input);
     if (platform.npu.routes_by_address) {
-      stm32n6_.emplace(options, platform, images, Stm32n6Bench::Parts{board_, chip_, monitor_, files_},
-                       [this] { system_.stop(0); });
+      stm32n6_.emplace(options, platform, images, Stm32n6Bench::Parts{board_, chip_, system_, monitor_, files_});
     }
     load(images);
     for (const std::string& option : options.dumps) {
@@ -178,6 +177,7 @@ class Boot {
   void save() {
     consoles_.close();
     if (stm32n6_) stm32n6_->save();
+    board_.settle_caches();
     for (const auto& [bytes, file] : dumps_) file->write(bytes);
     reports_.write(extras_of(chip_.platform()));
     files_.commit();
@@ -233,6 +233,7 @@ FirmwareEnd boot(const Options& options, FirmwareSetup setup) {
   if (platform.npu.routes_by_address) {
     // Its serial port carries binary messages.
     setup.uarts[0].stops_on_eot = false;
+    setup.uarts[0].serves_protocols = true;
   } else if (options.stm32n6 != Stm32n6Options{}) {
     fail(Status::bad_input, "--boot, --camera, --display and --microphone are for an STM32N6, not {}", platform.name);
   }

@@ -7,16 +7,6 @@
 namespace npuemu::cli {
 namespace {
 
-/// As ST's Error_Handler does. Frames keep such a run from ever being idle.
-void refuse_dead_loop(cpu::Core& core) {
-  constexpr uint16_t kNop = 0xbf00, kToItself = 0xe7fe, kToTheOneBefore = 0xe7fd;
-  const auto is = [&](int offset, uint16_t encoding) { return core.memory.fetch(core.pc() + offset) == encoding; };
-  if (!core.primask && !core.faultmask) return;
-  if (is(0, kToItself) || (is(0, kNop) && is(2, kToTheOneBefore)) || (is(0, kToTheOneBefore) && is(-2, kNop))) {
-    fail(Status::guest_fault, "the firmware loops for ever with interrupts masked, at pc {:#010x}", core.pc());
-  }
-}
-
 /// They could be taken for results of this run, but may be somebody's own pictures, so they are left.
 void note_earlier_frames(const std::filesystem::path& folder) {
   std::error_code unreadable;
@@ -27,9 +17,9 @@ void note_earlier_frames(const std::filesystem::path& folder) {
 }  // namespace
 
 Stm32n6Bench::Stm32n6Bench(const Options& options, const Platform& platform, const firmware::Images& images,
-                           const Parts& parts, std::function<void()> stop)
+                           const Parts& parts)
     : parts_(parts),
-      stop_(std::move(stop)),
+      checks_memory_(options.check),
       starter_(parts.board, platform, images, lower_case(options.stm32n6.boot)),
       npu_traps_(parts.board, parts.chip.memory(), parts.monitor, images),
       display_folder_(options.stm32n6.display) {
@@ -57,10 +47,7 @@ void Stm32n6Bench::connect_devices() {
   if (camera_) {
     stm32n6::connect_camera(host, [this, &camera = *camera_] { return show_camera(camera); });
   } else if (!display_folder_.empty()) {
-    stm32n6::connect_display(host, [this] {
-      save_if_changed();
-      refuse_dead_loop(parts_.board.processor.core);
-    });
+    stm32n6::connect_display(host, [this] { save_if_changed(); });
   }
   if (!clip_) return;
   stm32n6::connect_microphone(host, [&clip = *clip_](uint64_t number, uint64_t hz) {
@@ -74,16 +61,28 @@ void Stm32n6Bench::connect_devices() {
 }
 
 std::shared_ptr<const stm32n6::Frame> Stm32n6Bench::show_camera(Camera& camera) {
-  refuse_dead_loop(parts_.board.processor.core);
-  if (camera.is_picture_over()) {
-    save_for_picture(camera);
-    if (has_had_job_ && !std::exchange(has_had_job_for_picture_, false)) {
-      log_warning(fmt::format("{}: the NPU began no job meanwhile; the firmware hangs, or needs more --camera-frames",
-                              camera.files()[camera.current().value_or(0)].string()));
-    }
+  if (is_winding_up_) return camera.next_frame();
+  const uint64_t signs = parts_.system.signs_of_life();
+  if (std::exchange(signs_at_last_frame_, signs) != signs && camera.current()) ++frames_worked_on_;
+  // A preview may be all that it is for: it starts the camera and the display, and leaves the rest to them.
+  parts_.system.may_rest = frames_worked_on_ < 2 && !parts_.board.all_devices().npu().is_written;
+  if (camera.is_picture_over()) save_for_picture(camera);
+  if (camera.is_over()) {
+    is_winding_up_ = true;
+    parts_.system.wind_up([this] { return lack_at_end(); });
+  } else if (camera.is_picture_over() && has_had_job_ && !std::exchange(has_had_job_for_picture_, false)) {
+    log_warning(fmt::format("{}: the NPU began no job meanwhile, so the firmware may need more --camera-frames",
+                            camera.files()[camera.current().value_or(0)].string()));
   }
-  if (camera.is_over()) stop_();
   return camera.next_frame();
+}
+
+// Frames go on by themselves, so their end does not show that the firmware still works.
+std::string_view Stm32n6Bench::lack_at_end() const {
+  const firmware::System& system = parts_.system;
+  if (has_had_job_ && !has_had_job_for_picture_) return "began no job of the NPU during the last picture";
+  if (system.signs_of_life() != signs_at_last_frame_ || (system.may_rest && system.could_be_at_rest())) return {};
+  return "did nothing but serve interrupts after the last picture";
 }
 
 void Stm32n6Bench::save_for_picture(const Camera& camera) {
@@ -131,9 +130,10 @@ void Stm32n6Bench::note_findings() {
        "give the range in CACHEAXI_CMDRSADDRR and CACHEAXI_CMDREADDRR, and set CACHECMD to 3 and STARTCMD in "
        "CACHEAXI_CR2"},
   }};
+  // The findings of --check do not know the chip.
   Diagnostics& diagnostics = parts_.monitor.diagnostics;
   for (const auto& [kind, remedy] : kRemedies) {
-    if (std::ranges::count(diagnostics.findings(), text_of(kind).name, &Finding::kind) != 0)
+    if (checks_memory_ && std::ranges::count(diagnostics.findings(), text_of(kind).name, &Finding::kind) != 0)
       diagnostics.add(0, kind, remedy);
   }
   if (!has_had_job_) parts_.monitor.update_clocks(parts_.chip.platform());

@@ -6,6 +6,7 @@
 #include "emulator/cli/sound.h"
 #include "emulator/firmware/stm32n6/npu_traps.h"
 #include "emulator/firmware/stm32n6/starter.h"
+#include "emulator/firmware/system.h"
 #include "emulator/monitor/monitor.h"
 
 namespace npuemu::cli {
@@ -15,13 +16,13 @@ class Stm32n6Bench {
   struct Parts {
     Board& board;
     Chip& chip;
+    firmware::System& system;
     Monitor& monitor;
     OutputFiles& files;
   };
 
-  /// It is made before the images are loaded. `stop` ends the run as if the firmware had.
-  Stm32n6Bench(const Options& options, const Platform& platform, const firmware::Images& images, const Parts& parts,
-               std::function<void()> stop);
+  /// It is made before the images are loaded.
+  Stm32n6Bench(const Options& options, const Platform& platform, const firmware::Images& images, const Parts& parts);
   Stm32n6Bench(const Stm32n6Bench&) = delete;
 
   void job_starts();
@@ -32,12 +33,13 @@ class Stm32n6Bench {
  private:
   void connect_devices();
   std::shared_ptr<const stm32n6::Frame> show_camera(Camera& camera);
+  std::string_view lack_at_end() const;
   void save_for_picture(const Camera& camera);
   void save_if_changed();
   void save_frame(const std::string& name, const stm32n6::Frame& frame);
 
   Parts parts_;
-  std::function<void()> stop_;
+  bool checks_memory_;
   firmware::stm32n6::Starter starter_;
   firmware::stm32n6::NpuTraps npu_traps_;
   std::optional<Camera> camera_;
@@ -46,6 +48,9 @@ class Stm32n6Bench {
   std::optional<stm32n6::Frame> last_saved_;
   size_t frames_saved_ = 0;
   std::optional<size_t> last_picture_saved_;
+  uint64_t signs_at_last_frame_ = 0;
+  uint64_t frames_worked_on_ = 0;
+  bool is_winding_up_ = false;
   bool has_had_job_ = false;
   bool has_had_job_for_picture_ = false;
 };

@@ -100,7 +100,7 @@ ConsoleLog* Consoles::open_log(const std::string& name, std::span<const std::str
 std::shared_ptr<SerialSocket> Consoles::open_socket(const UartSetup& uart) {
   if (uart.port == 0) return nullptr;
   try {
-    sockets_.push_back(std::make_shared<SerialSocket>(uart.port, uart.is_raw));
+    sockets_.push_back(std::make_shared<SerialSocket>(uart.port, uart.is_raw, uart.serves_protocols));
   } catch (const Error&) {
     if (uart.needs_socket) throw;
     return nullptr;

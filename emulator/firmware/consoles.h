@@ -17,7 +17,8 @@ struct UartSetup {
   std::string stop_text;
   uint16_t port = 0;  ///< Of a socket, if it has one.
   bool is_raw = false;
-  bool needs_socket = false;  ///< If not, it does without where the host allows none.
+  bool serves_protocols = false;  ///< As for a SerialSocket.
+  bool needs_socket = false;      ///< If not, it does without where the host allows none.
   /// If set, it is told which port the socket got.
   std::function<void(uint16_t)> on_listening;
   /// If set, it has a pseudo-terminal, and this is told its name.

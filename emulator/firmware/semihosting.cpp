@@ -53,8 +53,7 @@ std::shared_ptr<std::FILE> features() {
 
 }  // namespace
 
-Semihosting::Semihosting(HostAccess access, cpu::Core& core, uint64_t clock_hz)
-    : access_(std::move(access)), core_(core), clock_hz_(clock_hz) {
+Semihosting::Semihosting(HostAccess access, cpu::Core& core) : access_(std::move(access)), core_(core) {
   if (access_.directory.empty()) return;
   std::error_code error;
   if (!fs::is_directory(access_.directory, error))
@@ -74,7 +73,7 @@ bool Semihosting::would_block() {
   return poll(&input, 1, kMomentMilliseconds) == 0;
 }
 
-std::optional<int> Semihosting::serve(uint64_t now) {
+std::optional<int> Semihosting::serve(const Now& now) {
   const uint32_t operation = core_.r[0];
   try {
     if (operation == kExit) return core_.r[1] == kApplicationExit ? 0 : 1;
@@ -210,7 +209,7 @@ uint32_t Semihosting::use_handle(uint32_t operation) {
   }
 }
 
-uint32_t Semihosting::call(uint32_t operation, uint64_t now) {
+uint32_t Semihosting::call(uint32_t operation, const Now& now) {
   const uint32_t block = core_.r[1];
   switch (operation) {
     case kOpen:
@@ -243,15 +242,15 @@ uint32_t Semihosting::call(uint32_t operation, uint64_t now) {
       return from && to ? result_of(std::rename(from->c_str(), to->c_str())) : kFailed;
     }
     case kClock:
-      return now * 100 / clock_hz_;
+      return now.time / std::chrono::milliseconds(10);
     case kTime:
-      return now / clock_hz_;
+      return now.time / std::chrono::seconds(1);
     case kElapsed:
-      core_.memory.write<uint32_t>(block, now);
-      core_.memory.write<uint32_t>(block + 4, now >> 32);
+      core_.memory.write<uint32_t>(block, now.cycles);
+      core_.memory.write<uint32_t>(block + 4, now.cycles >> 32);
       return 0;
     case kTickFrequency:
-      return clock_hz_;
+      return now.clock_hz;
     case kErrorNumber:
       return error_number_;
     case kCommandLine:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -21,19 +22,26 @@ struct HostAccess {
 /// Serves the calls of Arm's semihosting interface.
 class Semihosting {
  public:
-  Semihosting(HostAccess access, cpu::Core& core, uint64_t clock_hz);
+  /// Firmware may change the CPU's clock, so the time does not follow from the other two.
+  struct Now {
+    uint64_t cycles;
+    uint64_t clock_hz;
+    std::chrono::nanoseconds time;
+  };
+
+  Semihosting(HostAccess access, cpu::Core& core);
 
   /// Whether the call wants standard input that has not come within a moment.
   bool would_block();
   /// The call that r0 and r1 describe. Returns the status if it is an exit.
-  std::optional<int> serve(uint64_t now);
+  std::optional<int> serve(const Now& now);
 
  private:
   struct Handle {
     std::shared_ptr<std::FILE> file;  ///< Null for the console.
   };
 
-  uint32_t call(uint32_t operation, uint64_t now);
+  uint32_t call(uint32_t operation, const Now& now);
   uint32_t argument(unsigned index) { return core_.memory.read<uint32_t>(core_.r[1] + 4 * index); }
   std::string read_text(uint32_t address, uint32_t size);
   void write_bytes(uint32_t address, std::string_view bytes);
@@ -50,7 +58,6 @@ class Semihosting {
 
   HostAccess access_;
   cpu::Core& core_;
-  uint64_t clock_hz_;
   std::map<uint32_t, Handle> handles_;
   int error_number_ = 0;
   bool has_warned_ = false;

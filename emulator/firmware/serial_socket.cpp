@@ -33,13 +33,15 @@ int listen_on(uint16_t port) {
 
 }  // namespace
 
-SerialSocket::SerialSocket(uint16_t first_port, bool is_raw) : is_raw_(is_raw), port_(first_port) {
+SerialSocket::SerialSocket(uint16_t first_port, bool is_raw, bool serves_protocols)
+    : is_raw_(is_raw), serves_protocols_(serves_protocols), port_(first_port) {
   while ((listener_ = listen_on(port_)) < 0 && errno == EADDRINUSE && port_ != UINT16_MAX) ++port_;
   if (listener_ < 0)
     fail(Status::bad_input, "cannot listen on port {}: {}", port_, std::generic_category().message(errno));
 }
 
 SerialSocket::~SerialSocket() {
+  serves_protocols_ = false;
   flush();
   hang_up();
   close(listener_);
@@ -52,9 +54,24 @@ void SerialSocket::send(char byte) {
   if (client_ >= 0) flush();
 }
 
+bool SerialSocket::is_greeting() {
+  constexpr std::chrono::milliseconds kLongestGreeting{500};
+  if (!serves_protocols_ || bytes_before_client_ == 0) return false;
+  uint8_t first = 0;
+  const bool has_spoken = recv(client_, &first, 1, MSG_PEEK) == 1;
+  if (!has_spoken && std::chrono::steady_clock::now() - connected_at_ < kLongestGreeting) return true;
+  if (has_spoken && first < ' ' && first != '\r' && first != '\n') waiting_.erase(0, bytes_before_client_);
+  bytes_before_client_ = 0;
+  return false;
+}
+
 void SerialSocket::flush() {
-  if (client_ < 0) client_ = accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-  if (client_ < 0 || waiting_.empty()) return;
+  if (client_ < 0) {
+    client_ = accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    bytes_before_client_ = waiting_.size();
+    connected_at_ = std::chrono::steady_clock::now();
+  }
+  if (client_ < 0 || is_greeting() || waiting_.empty()) return;
   const ssize_t sent = ::send(client_, waiting_.data(), waiting_.size(), MSG_NOSIGNAL);
   if (sent < 0 && errno != EAGAIN) hang_up();
   waiting_.erase(0, std::max<ssize_t>(sent, 0));
@@ -63,6 +80,7 @@ void SerialSocket::flush() {
 bool SerialSocket::has_byte() {
   constexpr int kMostDroppedAtOnce = 4096;
   if (!received_) flush();
+  if (client_ >= 0 && is_greeting()) return received_.has_value();
   for (int n = 0; !received_ && client_ >= 0 && n < kMostDroppedAtOnce; ++n) {
     char byte = 0;
     const ssize_t got = recv(client_, &byte, 1, 0);

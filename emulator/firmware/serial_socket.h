@@ -1,6 +1,7 @@
 // Lets a program on the host talk to a UART through a TCP port.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "emulator/peripherals/terminal.h"
@@ -11,7 +12,9 @@ namespace npuemu::firmware {
 class SerialSocket final : public TerminalInput {
  public:
   /// It takes the first free port from this one on, as Arm's FVPs do. Telnet's commands are dropped, unless it is raw.
-  SerialSocket(uint16_t first_port, bool is_raw);
+  /// If it `serves_protocols`, a new client that at once sends a control byte is spared what has waited. It speaks a
+  /// binary protocol, and would take a banner for the reply.
+  SerialSocket(uint16_t first_port, bool is_raw, bool serves_protocols = false);
   SerialSocket(const SerialSocket&) = delete;
   ~SerialSocket() override;
 
@@ -30,14 +33,19 @@ class SerialSocket final : public TerminalInput {
   /// Whether the byte is text.
   bool follow_telnet(uint8_t byte);
   void hang_up();
+  /// Whether a new client has yet to show what it is.
+  bool is_greeting();
 
   bool is_raw_;
+  bool serves_protocols_;
   uint16_t port_;
   int listener_ = -1;
   int client_ = -1;
   Telnet telnet_ = Telnet::text;
   std::optional<char> received_;
   std::string waiting_;
+  size_t bytes_before_client_ = 0;  ///< Of those, while it is being greeted.
+  std::chrono::steady_clock::time_point connected_at_;
 };
 
 }  // namespace npuemu::firmware

@@ -18,6 +18,10 @@ constexpr Cycle kLongestSleep = 1'000'000;
 constexpr Cycle kLongestWatchedSleep = 100;
 /// Firmware that polls the NPU leaves its interrupt disabled, and may sleep for a while first.
 constexpr Cycle kLongestHoldSeconds = 10;
+// The next three are of simulated time. In the first, a camera may still write what a loop polls.
+constexpr std::chrono::seconds kLongestWaitInVain{1};
+constexpr std::chrono::seconds kLongestWindingUp{10};
+constexpr std::chrono::seconds kLongestTicking{60};
 constexpr std::chrono::milliseconds kTerminalPause{1};
 constexpr std::chrono::milliseconds kBetweenCalls{20};
 
@@ -29,7 +33,8 @@ System::System(Board& board, const Images& images, HostAccess access)
       code_(images.code),
       entry_(images.entry),
       serves_host_calls_(access.is_enabled),
-      semihosting_(std::move(access), board.processor.core, board.cpu_clock_hz()) {
+      semihosting_(std::move(access), board.processor.core),
+      waits_(board) {
   board.races.describe = [&code = code_](uint32_t pc, std::string_view verb, uint32_t address) {
     const auto name = [&](uint32_t place) {
       const std::string symbol = code.name_of(place);
@@ -42,6 +47,28 @@ System::System(Board& board, const Images& images, HostAccess access)
 void System::stop(int status) {
   status_ = status;
   processor_.core.request_stop();
+}
+
+void System::wind_up(std::function<std::string_view()> lack) {
+  lack_ = std::move(lack);
+  wound_up_at_ = board_.time();
+  processor_.core.request_stop();
+}
+
+void System::check_winding_up() {
+  if (!lack_ || status_) return;
+  const std::string_view lack = lack_();
+  if (lack.empty()) return stop(0);
+  // A handler hides the interrupts that its thread waits for, so it gets time to return.
+  const int handlers_time = processor_.core.exception_number == 0 ? 0 : 1;
+  if (board_.time() - wound_up_at_ > kLongestWindingUp + std::chrono::seconds(handlers_time)) {
+    fail_as_stuck(fmt::format("{}, nor in {} s more, and is", lack, kLongestWindingUp.count()));
+  }
+}
+
+bool System::could_be_at_rest() const {
+  const cpu::Core& core = processor_.core;
+  return core.exception_number == 0 && !core.primask && !core.faultmask && !waits_.silence().has_unmodelled;
 }
 
 std::string System::place_of(uint32_t pc) const {
@@ -74,17 +101,34 @@ void System::check_interrupts() {
 void System::fail_as_stuck(std::string_view what) const {
   const std::string here = place_of(processor_.core.pc());
   const auto& fault = processor_.open_fault();
-  if (!fault) fail(Status::guest_fault, "the firmware {} at {}{}", what, here, held_interrupt());
+  if (!fault) {
+    const std::string held = held_interrupt();
+    const WaitJudge::Silence silence = held.empty() ? waits_.silence() : WaitJudge::Silence{held};
+    const bool is_masked = processor_.core.primask && activity_ != Activity::sleeping;
+    fail(silence.has_unmodelled ? Status::not_modelled : Status::guest_fault, "the firmware {} at {}{}{}", what, here,
+         is_masked ? ", with interrupts masked" : "", silence.text);
+  }
   const std::string symbol = code_.name_of(fault->pc);
   fail(Status::guest_fault, "a fault{}: {}; then the firmware {} at {}", symbol.empty() ? "" : " in " + symbol,
        fault->text, what, here);
 }
 
-void System::sleep(std::string_view what, bool polls_input) {
+void System::check_long_wait(std::string_view what) const {
+  if (waits_.has_waited_in_vain_for(kLongestWaitInVain) && !(may_rest && could_be_at_rest())) fail_as_stuck(what);
+  if (!waits_.has_only_ticked_for(kLongestTicking)) return;
+  // Ticks alone may be a long delay, so the firmware is stuck only if something else that it waits for cannot come.
+  const WaitJudge::Silence silence = waits_.silence();
+  if (!silence.has_unmodelled && (!silence.has_awaited || may_rest)) return;
+  fail_as_stuck(fmt::format("has done nothing but serve interrupts for {} s, and waits", kLongestTicking.count()));
+}
+
+void System::sleep(std::string_view what, Board::Watch watch) {
+  waits_.note_wait(std::move(watch.polled));
   const std::optional<Cycle> event = board_.next_event();
-  const bool listens = polls_input || board_.is_listening();
+  const bool polls_input = watch.awaits_input, listens = polls_input || waits_.could_input_end_it();
+  const bool runs_out = ends_at_cycles_ && held_interrupt().empty();
+  if (!listens && !runs_out && !board_.is_npu_running()) check_long_wait(what);
   if ((!event || polls_input) && !board_.is_npu_running()) {
-    const bool runs_out = ends_at_cycles_ && held_interrupt().empty();
     if ((!listens && !runs_out) || (processor_.open_fault() && !event)) fail_as_stuck(what);
     if (!listens) return board_.sleep_until(last_cycle_ + 1);
     // Simulated time passes as the host's does, so that a limit on it is reached and firmware's timeouts are fair.
@@ -108,7 +152,7 @@ bool System::advance(uint64_t instructions) {
 }
 
 bool System::step() {
-  if (activity_ != Activity::running || board_.may_race()) ++changes_;
+  if (activity_ != Activity::running || board_.may_race_anywhere()) ++changes_;
   return run_within_limits(1);
 }
 
@@ -117,22 +161,24 @@ bool System::wait(int /*earlier_waits*/) {
   const Symbol* here = code_.symbol_at(processor_.core.pc());
   if (here && here->address == processor_.core.pc() && here->linker_name == "_exit")
     status_ = static_cast<int>(processor_.core.r[0]);
-  const bool polls_input = board_.watch().awaits_input;
+  Board::Watch watch = board_.watch();
   board_.end_watch();
-  if (!status_ && !processor_.has_exception_due()) sleep("loops with nothing to end it", polls_input);
+  if (!status_ && !processor_.has_exception_due()) sleep("loops with nothing to end it", std::move(watch));
   board_.catch_up();
+  check_winding_up();
   return status_.has_value();
 }
 
 void System::run_slice(uint64_t instructions) {
   if (activity_ == Activity::locked_up) fail_as_stuck("locks up");
   if (activity_ == Activity::sleeping) {
-    sleep("sleeps with nothing to wake it", false);
+    sleep("sleeps with nothing to wake it", {});
     board_.catch_up();
   }
   if (activity_ == Activity::calling_host) {
     if (serves_host_calls_ && semihosting_.would_block()) return;
-    if (serves_host_calls_) status_ = semihosting_.serve(processor_.now());
+    waits_.note_host_call();
+    if (serves_host_calls_) status_ = semihosting_.serve({processor_.now(), board_.cpu_clock_hz(), board_.time()});
     if (status_) return;
     processor_.resume_from_host(serves_host_calls_);
   }
@@ -146,6 +192,7 @@ void System::run_slice(uint64_t instructions) {
   if (board_.catch_up()) activity_ = Activity::running;
   if (activity_ == Activity::sleeping && processor_.wakes()) activity_ = Activity::running;
   check_interrupts();
+  check_winding_up();
 }
 
 void System::attend_to_debugger() {
@@ -175,8 +222,8 @@ bool System::run_within_limits(uint64_t instructions) {
   if (!is_late && !has_used_all_cycles()) return status_.has_value();
   if (processor_.open_fault()) fail_as_stuck("runs out of time");
   if (!is_late && ends_at_cycles_) return true;
-  fail(Status::timed_out, "the time limit was reached after {} cycles, at {}", with_commas(processor_.now()),
-       place_of(processor_.core.pc()));
+  fail(Status::timed_out, "the time limit was reached after {} cycles, at {}{}", with_commas(processor_.now()),
+       place_of(processor_.core.pc()), waits_.has_mostly_waited() ? waits_.silence().text : "");
 }
 
 void System::run_loop() {

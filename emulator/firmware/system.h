@@ -7,6 +7,7 @@
 #include "emulator/cpu/cpu_loop.h"
 #include "emulator/firmware/image.h"
 #include "emulator/firmware/semihosting.h"
+#include "emulator/firmware/wait_judge.h"
 
 namespace npuemu::firmware {
 
@@ -36,10 +37,18 @@ class System final : private cpu::CpuLoop {
   int run(const Limits& limits, Debugger* debugger);
   /// From a terminal: the run ends with this status.
   void stop(int status);
+  /// The run ends with status 0 as soon as `lack` gives nothing. If that takes too long the firmware is stuck, and
+  /// what it gives is how the message says so.
+  void wind_up(std::function<std::string_view()> lack);
+  uint64_t signs_of_life() const { return waits_.signs_of_life(); }
+  /// Whether it waits, or may be, with interrupts unmasked and for nothing that is not modelled.
+  bool could_be_at_rest() const;
   bool has_used_all_cycles() const { return processor_.now() > last_cycle_; }
 
   /// If set, it is called some tens of times in each of the host's seconds.
   std::function<void()> now_and_then;
+  /// While this is so, firmware that is at rest for good has not hung: its devices do the work.
+  bool may_rest = false;
 
  private:
   bool advance(uint64_t instructions) override;
@@ -55,7 +64,10 @@ class System final : private cpu::CpuLoop {
   /// Runs a slice, and returns whether the firmware has ended.
   bool run_within_limits(uint64_t instructions);
   /// Lets time pass up to whatever could end a wait. `what` is for the error if nothing can.
-  void sleep(std::string_view what, bool polls_input);
+  void sleep(std::string_view what, Board::Watch watch);
+  /// For a wait during which events keep coming.
+  void check_long_wait(std::string_view what) const;
+  void check_winding_up();
   void check_interrupts();
   /// Why the processor does not take the NPU's interrupt; empty if there is none that waits.
   std::string held_interrupt() const;
@@ -69,6 +81,9 @@ class System final : private cpu::CpuLoop {
   Debugger* debugger_ = nullptr;
   bool serves_host_calls_;
   Semihosting semihosting_;
+  WaitJudge waits_;
+  std::function<std::string_view()> lack_;  ///< Empty unless the run is being wound up.
+  std::chrono::nanoseconds wound_up_at_{};
   cpu::Processor::Activity activity_ = cpu::Processor::Activity::running;
   Cycle last_cycle_ = UINT64_MAX - 1;  ///< That the limit allows.
   uint64_t changes_ = 0;               ///< Single steps during which more than the CPU was at work.

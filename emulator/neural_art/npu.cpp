@@ -2,6 +2,7 @@
 
 #include "isa/neural_art/blob.h"
 #include "isa/neural_art/registers.h"
+#include "memory/data_caches.h"
 
 namespace npuemu::neural_art {
 namespace {
@@ -14,6 +15,20 @@ bool is_fabric(uint32_t offset) { return offset >= kStrswitch.offset(0) && offse
 bool is_debug(uint32_t offset) { return offset >= kDebugTrace.offset(0); }
 bool is_engine_control(uint32_t offset) {
   return offset % kPageBytes == kCtrl.offset && unit_at(offset / kPageBytes).type == &kStreng;
+}
+
+/// As much of a blob as its header claims and the memory has.
+Bytes fetch_blob(DataCaches& caches, Address address, ByteView memory) {
+  Bytes blob;
+  const auto fetch = [&](uint64_t bytes) {
+    blob.resize(std::min<uint64_t>(bytes, memory.size()));
+    caches.npu_reads(address, memory.first(blob.size()), blob.data(), CacheUse::none);
+  };
+  fetch(kBlobHeaderBytes);
+  if (blob.size() == kBlobHeaderBytes && load<uint32_t>(blob.data()) == kBlobMagic) {
+    fetch(kBlobHeaderBytes + uint64_t{load<uint32_t>(&blob[4])} * 4);
+  }
+  return blob;
 }
 
 }  // namespace
@@ -134,7 +149,8 @@ Task Npu::run_blob() {
     for (Inspector* inspector : inspectors_) inspector->blob_begins(address);
     if (memory_.from(address).empty()) fail(Status::guest_fault, "the blob's address {:#x} is in no memory", address);
     try {
-      accesses = decode_blob(memory_.from(address));
+      const ByteView memory = memory_.from(address);
+      accesses = caches_ ? decode_blob(fetch_blob(*caches_, address, memory)) : decode_blob(memory);
     } catch (const Error& error) {
       // For firmware, it is no file that is bad.
       if (error.status() != Status::bad_input || memory_.pending_writes == nullptr) throw;

@@ -36,6 +36,8 @@ class Npu : public BlockingTarget {
   void reset();
   /// It must outlive the NPU's use.
   void add_inspector(Inspector& inspector) { inspectors_.push_back(&inspector); }
+  void reach_memory_through(DataCaches* caches) { fabric_.reach_memory_through(caches_ = caches); }
+  std::vector<StreamWork> planned_streams() const { return fabric_.planned_streams(); }
   /// What a driver has started does not begin before this time, which is when a CPU that runs ahead has set it up.
   void hold_until(Cycle time) { held_until_ = time; }
 
@@ -58,6 +60,7 @@ class Npu : public BlockingTarget {
   Clock clock_;
   Settings settings_;
   const AddressSpace& memory_;
+  DataCaches* caches_ = nullptr;
   Observer* observer_;
   std::vector<Inspector*> inspectors_;
   Fabric fabric_;

@@ -106,6 +106,7 @@ class CmsdkWatchdog final : public Peripheral {
     if (!(control_ & kEnabled) || (is_raised_ && !(control_ & kResets))) return std::nullopt;
     return clock_.cycle_after(counter_.ticks_to_zero());
   }
+  bool acts_beyond_itself() const override { return true; }
   uint32_t interrupts() const override { return is_raised_ && (control_ & kEnabled); }
 
   uint32_t read(uint32_t offset) override {

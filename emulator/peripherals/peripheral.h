@@ -44,6 +44,8 @@ class Peripheral {
   /// The CPU's cycle at which it next does something by itself that firmware could be waiting for. Sleep and idle loops
   /// skip up to it, and firmware that waits when no device has one is stuck.
   virtual std::optional<uint64_t> next_event() const { return std::nullopt; }
+  /// Whether its events or its input can reset the system, or write wherever firmware has told it to.
+  virtual bool acts_beyond_itself() const { return false; }
   /// Brings it up to the CPU's time. It is called before each access, and at or just after each event.
   virtual void catch_up() {}
 

@@ -192,6 +192,7 @@ class SystemWatchdog final : public CounterUser {
     if (!is_enabled_ || timeouts_ == kBothTimeouts || compare_ == UINT64_MAX) return std::nullopt;
     return counter_->cycle_of(compare_ + 1);
   }
+  bool acts_beyond_itself() const override { return true; }
   uint32_t interrupts() const override { return timeouts_; }
   ChangedBy changed_by(uint32_t /*offset*/) const override { return ChangedBy::events; }
 

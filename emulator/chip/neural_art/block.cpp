@@ -2,11 +2,13 @@
 
 #include "cache/cache_registers.h"
 #include "emulator/chip/interconnect.h"
+#include "emulator/chip/neural_art/beside_cpu.h"
 #include "emulator/chip/neural_art/family.h"
 #include "emulator/chip/neural_art/host_memory.h"
 #include "emulator/neural_art/npu.h"
 #include "isa/neural_art/blob.h"
 #include "isa/neural_art/registers.h"
+#include "memory/data_caches.h"
 
 namespace npuemu::neural_art {
 namespace {
@@ -53,8 +55,10 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     if (wiring.platform.cache.size_bytes != 0) add_cache(wiring.platform.cache);
     host_memory_ ? connect_to_host() : connect_to_banks();
     if (host_memory_) npu_.add_inspector(*host_memory_);
+    npu_.add_inspector(beside_cpu_);
     npu_.add_inspector(*this);
     npu_.on_done = [this] {
+      beside_cpu_.job_has_ended();
       if (std::exchange(is_in_job_, false)) observer().job_ends();
       wiring_.on_change();
     };
@@ -65,11 +69,14 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     cache_ = std::make_unique<Cache>("cacheaxi", settings, kBeatBytes);
     cache_registers_.emplace(*cache_);
     ShadowMemory* shadow = observer().diagnostics.shadow();
-    if (shadow == nullptr) return;
-    shadow->caches.npu_line_bytes = settings.line_bytes;
-    shadow->caches.npu_writes_back = settings.write_back != 0;
-    cache_->on_maintenance = [shadow](Address first, Address last, bool cleans, bool invalidates) {
+    if (shadow != nullptr) {
+      shadow->caches.npu_line_bytes = settings.line_bytes;
+      shadow->caches.npu_writes_back = settings.write_back != 0;
+    }
+    cache_->on_maintenance = [this, shadow](Address first, Address last, bool cleans, bool invalidates) {
       if (first > last) return;
+      if (data_caches_) data_caches_->maintain_npu_cache(first, last, cleans, invalidates);
+      if (shadow == nullptr) return;
       shadow->maintain(ShadowMemory::Owner::npu, {first, static_cast<int64_t>(last - first + 1)}, cleans, invalidates);
     };
   }
@@ -129,6 +136,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     const Cycle now = wiring_.domain.clock.now();
     if (!value) return cache_registers_->read(offset, now);
     cache_registers_->write(offset, *value, now);
+    if (data_caches_) data_caches_->enable_npu_cache(cache_->enabled);
     if (cache_registers_->busy_until() > now) cache_timer_.start(tell_at(cache_registers_->busy_until()));
     return *value;
   }
@@ -147,9 +155,11 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
   std::optional<Error> fault() const override { return npu_.fault(); }
   void hold_until(Cycle time) override { npu_.hold_until(time); }
   void follow_clock() override { interconnect_.follow_clock(started_at_); }
+  void reach_memory_through(DataCaches* caches) override { npu_.reach_memory_through(data_caches_ = caches); }
   CacheTags* cache_tags() override { return cache_ ? &cache_->tags() : nullptr; }
   void reset() override {
     npu_.reset();
+    beside_cpu_.job_has_ended();
     is_in_job_ = false;
   }
 
@@ -252,9 +262,11 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
   BlockingInitiator driver_{"driver"};
   std::unique_ptr<Cache> cache_;
   std::optional<CacheRegisters> cache_registers_;
+  DataCaches* data_caches_ = nullptr;
   std::vector<std::unique_ptr<sc_core::sc_module>> modules_;
   Interconnect interconnect_{wiring_};
   Npu npu_;
+  BesideCpu beside_cpu_{wiring_, npu_};
   Process cache_timer_;
 };
 

@@ -135,29 +135,25 @@ void ControlSpace::write_counter(uint32_t address, uint32_t value, uint64_t now)
 }
 
 void ControlSpace::maintain_cache(uint32_t address, uint32_t value) {
-  struct Operation {
-    bool cleans = false, invalidates = false, is_by_set = false;
-  };
   // From ICIALLU to DCCISW. Decoded code needs nothing, since stores to it are seen.
-  constexpr std::array<Operation, kMaintenanceBytes / 4> kOperations{{{},
-                                                                      {},
-                                                                      {},
-                                                                      {false, true},
-                                                                      {false, true, true},
-                                                                      {true},
-                                                                      {true},
-                                                                      {true, false, true},
-                                                                      {true, true},
-                                                                      {true, true, true}}};
-  const auto [cleans, invalidates, is_by_set] = kOperations[(address - kMaintenance) / 4];
+  constexpr std::array<CacheMaintenance, kMaintenanceBytes / 4> kOperations{{{},
+                                                                             {},
+                                                                             {},
+                                                                             {false, true},
+                                                                             {false, true, true},
+                                                                             {true},
+                                                                             {true},
+                                                                             {true, false, true},
+                                                                             {true, true},
+                                                                             {true, true, true}}};
+  CacheMaintenance operation = kOperations[(address - kMaintenance) / 4];
+  operation.operand = value;
   if (address == kMaintenance) core_.forget_windows();  // the NPU's stores are not
   Waits& waits = core_.memory.waits;
   if (address == kMaintenance) waits.instruction_cache.drop_all();
-  if (invalidates && !is_by_set) waits.data_cache.drop(value / kCacheLineBytes);
-  if (invalidates && is_by_set && value == 0) waits.data_cache.drop_all();
-  if (!on_cache_maintenance || !(cleans || invalidates)) return;
-  // Software goes through all sets and ways, so the first line stands for the whole cache.
-  if (!is_by_set || value == 0) on_cache_maintenance(value, is_by_set ? uint64_t{1} << 32 : 1, cleans, invalidates);
+  if (operation.invalidates && !operation.is_by_set) waits.data_cache.drop(value / kCacheLineBytes);
+  if (operation.invalidates && operation.is_of_whole_cache()) waits.data_cache.drop_all();
+  if (on_cache_maintenance && (operation.cleans || operation.invalidates)) on_cache_maintenance(operation);
 }
 
 void ControlSpace::write_word(Place place, uint32_t value, uint32_t lanes, uint64_t now) {
@@ -184,6 +180,7 @@ void ControlSpace::write_stored(Place place, uint32_t value, uint32_t lanes) {
   const auto [address, is_secure] = place;
   uint32_t& stored = of(is_secure, address);
   if (address == kCcr && ((stored ^ value) & lanes & (kDataCacheOn | kInstructionCacheOn))) core_.forget_windows();
+  if (address == kMscr && ((stored ^ value) & lanes & kForcesWriteThrough)) core_.forget_windows();
   const bool is_status = address == kCfsr || address == kHfsr || address == kSfsr;
   stored = is_status ? stored & ~value : (stored & ~lanes) | value;
   if (address == kCfsr && exceptions.gives_faults_to_nonsecure) stored_[kCfsr] &= ~(value & kBusFaultBits);

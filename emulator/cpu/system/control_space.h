@@ -24,6 +24,17 @@ struct Configuration {
   bool has_pacbti = false;
 };
 
+/// A write to one of the data cache's maintenance registers.
+struct CacheMaintenance {
+  bool cleans = false;
+  bool invalidates = false;
+  bool is_by_set = false;
+  uint32_t operand = 0;  ///< An address, or a set and a way.
+
+  /// Software goes through all sets and ways, so the first line stands for the whole cache.
+  bool is_of_whole_cache() const { return is_by_set && operand == 0; }
+};
+
 /// The registers of the private peripheral bus: NVIC, SysTick, the system control block, MPU, SAU, ITM and cycle
 /// counters. An access finds the bank of the core's security state, or from Secure state the other at an alias.
 class ControlSpace {
@@ -44,10 +55,13 @@ class ControlSpace {
     kStir = 0xe000ef00,
     kFpccr = 0xe000ef34,
     kFpdscr = 0xe000ef3c,
+    kMscr = 0xe001e000,
   };
 
   /// Bits of CCR.
   static constexpr uint32_t kDataCacheOn = 1 << 16, kInstructionCacheOn = 1 << 17;
+  /// Of MSCR.
+  static constexpr uint32_t kForcesWriteThrough = 1 << 2;
 
   ControlSpace(Core& core, const Configuration& configuration);
 
@@ -77,7 +91,7 @@ class ControlSpace {
   std::array<SysTick, 2> sys_ticks;  ///< The Non-secure one, and the Secure.
   Itm itm;
   std::function<void()> on_reset_request;
-  std::function<void(uint32_t address, uint64_t bytes, bool cleans, bool invalidates)> on_cache_maintenance;
+  std::function<void(const CacheMaintenance&)> on_cache_maintenance;
 
  private:
   /// A word's address without the alias, and the bank that it is looked for in.

@@ -51,8 +51,9 @@ Window Processor::window(uint32_t address) {
   window.executable = window.executable && allowed.executes && is_secure == views_secure_;
   if (!window.timing.waits()) return window;
   const uint32_t caches = control.of(views_secure_, ControlSpace::kCcr);
-  if (caches & ControlSpace::kDataCacheOn) window.timing.data_policy = allowed.policy;
-  window.timing.caches_code = (caches & ControlSpace::kInstructionCacheOn) && allowed.policy != CachePolicy::none;
+  window.timing.data_policy = data_caching(allowed.caching).policy;
+  window.timing.caches_code =
+      (caches & ControlSpace::kInstructionCacheOn) && allowed.caching.policy != CachePolicy::none;
   return window;
 }
 
@@ -77,9 +78,12 @@ bool Processor::write(uint32_t address, unsigned size, uint32_t value) {
   return may;
 }
 
-CachePolicy Processor::cache_policy_at(uint32_t address) {
-  const bool is_on = control.of(views_secure_, ControlSpace::kCcr) & ControlSpace::kDataCacheOn;
-  return is_on ? permissions_at(address).policy : CachePolicy::none;
+Caching Processor::data_caching(Caching of_mpu) {
+  if (!(control.of(views_secure_, ControlSpace::kCcr) & ControlSpace::kDataCacheOn)) return {};
+  if (of_mpu.policy == CachePolicy::write_back && (control[ControlSpace::kMscr] & ControlSpace::kForcesWriteThrough)) {
+    of_mpu.policy = CachePolicy::write_through;
+  }
+  return of_mpu;
 }
 
 }  // namespace npuemu::cpu

@@ -11,18 +11,18 @@ Mpu::Permissions default_map(uint32_t address) {
   using enum CachePolicy;
   constexpr std::array kPolicies{write_through, write_back, none, write_back, write_through, none, none, none};
   const CachePolicy policy = kPolicies[address >> 29];
-  return {address & kSystemSpace, address | ~kSystemSpace, true, true, policy != none, policy};
+  return {address & kSystemSpace, address | ~kSystemSpace, true, true, policy != none, {policy}};
 }
 
 }  // namespace
 
-CachePolicy Mpu::policy_of(const Region& region) const {
+Caching Mpu::caching_of(const Region& region) const {
   constexpr uint32_t kShareable = 0x10, kNonCacheable = 4;
   const uint32_t index = region.limit >> 1 & 7;
   const uint32_t attribute = attributes_[index / 4] >> index % 4 * 8 & 0xff, inner = attribute & 15;
   // These cores keep nothing shareable in their caches.
-  if (attribute < 16 || inner == kNonCacheable || (region.base & kShareable)) return CachePolicy::none;
-  return inner & 4 ? CachePolicy::write_back : CachePolicy::write_through;
+  if (attribute < 16 || inner == kNonCacheable || (region.base & kShareable)) return {};
+  return {inner & 4 ? CachePolicy::write_back : CachePolicy::write_through, (inner & 2) != 0, (inner & 1) != 0};
 }
 
 Mpu::Permissions Mpu::permissions_at(uint32_t address, View view) const {
@@ -45,7 +45,7 @@ Mpu::Permissions Mpu::permissions_at(uint32_t address, View view) const {
       const bool is_barred =
           (region.base & kNeverExecute) || (view.is_privileged && (region.limit & kPrivilegedNeverExecute));
       found = {std::max(found.first, first), std::min(found.last, last), reads, reads && !(region.base & kReadOnly),
-               reads && !is_barred,          policy_of(region),          number};
+               reads && !is_barred,          caching_of(region),         number};
       ++matches;
     }
   }

@@ -9,6 +9,13 @@
 
 namespace npuemu::cpu {
 
+/// How the data cache treats an address.
+struct Caching {
+  CachePolicy policy = CachePolicy::none;
+  bool allocates_on_read = true;
+  bool allocates_on_write = true;
+};
+
 /// The memory protection unit of Armv8-M, with the default map behind it.
 class Mpu {
  public:
@@ -19,7 +26,7 @@ class Mpu {
     bool reads = false;
     bool writes = false;
     bool executes = false;
-    CachePolicy policy = CachePolicy::none;
+    Caching caching;
     std::optional<uint32_t> region;
   };
 
@@ -52,7 +59,7 @@ class Mpu {
 
   /// Null for one that holds nothing.
   uint32_t* register_at(uint32_t offset);
-  CachePolicy policy_of(const Region& region) const;
+  Caching caching_of(const Region& region) const;
 
   std::vector<Region> regions_;
   uint32_t control_ = 0;

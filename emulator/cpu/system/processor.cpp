@@ -10,6 +10,7 @@ using Register = ControlSpace::Register;
 constexpr uint32_t kFunctionReturns = 0xfe000000, kExceptionReturns = 0xff000000;
 constexpr uint32_t kSemihostingBreakpoint = 0xbeab;
 constexpr uint32_t kForced = 1 << 30, kDebugEvent = 1U << 31;  // HFSR
+constexpr uint32_t kEventOnPending = 0x10;                     // SCR
 
 Processor::Trouble trouble_of(const Stop& stop) { return {stop.pc, describe(stop)}; }
 
@@ -78,7 +79,6 @@ void Processor::set_line(unsigned number, bool level) {
 }
 
 bool Processor::has_exception_due() {
-  constexpr uint32_t kEventOnPending = 0x10;
   control.catch_up(now());
   const Exceptions::Set before = std::exchange(seen_pending_, control.exceptions.pending);
   if ((seen_pending_ & ~before).any() && (control.of(core.secure, Register::kScr) & kEventOnPending)) has_event_ = true;
@@ -96,13 +96,23 @@ bool Processor::wakes() {
   return sleep_ == Sleep::none;
 }
 
+bool Processor::would_heed(unsigned number) {
+  if (sleep_ == Sleep::until_event && (control.of(core.secure, Register::kScr) & kEventOnPending)) {
+    if (!control.exceptions.pending[number]) return true;
+  }
+  return control.exceptions.preempts(number, core, sleep_ != Sleep::until_interrupt);
+}
+
 Processor::Activity Processor::run(uint64_t max_instructions) {
   if (!wakes()) return Activity::sleeping;
   if (has_exception_due() && !is_locked_up_) enter_exception();
   if (is_locked_up_) return Activity::locked_up;
   look_as(core.secure, core.privileged());
   core.has_fp_context = has_fp_context();
-  return serve(core.run(max_instructions));
+  const uint64_t before = core.instructions();
+  const Stop stop = core.run(max_instructions);
+  if (core.exception_number == 0) thread_instructions_ += core.instructions() - before;
+  return serve(stop);
 }
 
 Processor::Activity Processor::serve(const Stop& stop) {

@@ -47,13 +47,17 @@ class Processor final : private Bus {
   bool has_exception_due();
   /// Ends its sleep if there is a cause, and returns whether it is awake.
   bool wakes();
+  /// Whether this exception, were it to become pending, would be taken or end its sleep.
+  bool would_heed(unsigned number);
 
   /// An interrupt whose handler has returned so often, with the line never low in between, that it will not stop.
   std::optional<unsigned> stuck_line() const { return stuck_line_; }
 
   /// Entering an exception counts as one.
   uint64_t control_accesses() const { return control_accesses_; }
-  CachePolicy cache_policy_at(uint32_t address);
+  /// Those that ran in Thread mode.
+  uint64_t thread_instructions() const { return thread_instructions_; }
+  Caching caching_at(uint32_t address) { return data_caching(permissions_at(address).caching); }
   /// What an access to this address tells the bus of itself. Secure code makes Non-secure accesses to such addresses.
   bool is_access_secure(uint32_t address) const { return attribution_at(address).security != Security::nonsecure; }
   bool is_access_privileged() const { return view_.is_privileged; }
@@ -83,6 +87,8 @@ class Processor final : private Bus {
   Mpu::Permissions permissions_at(uint32_t address) {
     return control.mpu_of(views_secure_).permissions_at(address, view_);
   }
+  /// What the control registers leave of it.
+  Caching data_caching(Caching of_mpu);
   /// Of the SAU and the IDAU together. It has no region.
   Attribution attribution_at(uint32_t address) const;
   Verdict judge(StopReason access, uint32_t address);
@@ -147,6 +153,7 @@ class Processor final : private Bus {
   bool is_locked_up_ = false;
   uint64_t slept_ = 0;
   uint64_t control_accesses_ = 0;
+  uint64_t thread_instructions_ = 0;
   std::array<uint16_t, Exceptions::kCount> returns_while_asserted_{};
   std::optional<unsigned> stuck_line_;
   Stop host_call_;

@@ -35,6 +35,7 @@ void NpuTraps::stand_in_at(Address address) {
   const uint64_t first = view.base + std::max({page, reads.first, writes.first});
   const uint64_t end =
       view.base + std::min<uint64_t>({page + kPageBytes - 1, reads.last, writes.last, view.bytes.size() - 1}) + 1;
+  if (reads.is_open || writes.is_open) board_.settle_caches();
   Bytes& bytes = stand_ins_[first] = Bytes(end - first);
   if (reads.is_open) std::copy_n(&view.bytes[first - view.base], bytes.size(), bytes.begin());
   of_npu_.map(first, bytes, view.is_writable);
@@ -85,13 +86,23 @@ void NpuTraps::follow_barred(Run run, bool writes) {
 // Weights that are missing, cut short or in the wrong place leave one end of some stream erased.
 void NpuTraps::look_for_weights(Run run) {
   constexpr int64_t kTellingBytes = 64;
-  const int64_t count = std::min(run.bytes, kTellingBytes);
-  for (const Address start : {run.address, run.address + run.bytes - count}) {
+  const int64_t most = std::min(run.bytes, kTellingBytes);
+  const Address end = run.address + run.bytes;
+  // What images fill of each end is left out, so that one missing byte is seen.
+  Run head{run.address, most}, tail{end - most, most};
+  for (const Run image : flashed_) {
+    const Address image_end = image.address + image.bytes;
+    if (image_end > run.address && image.address < run.address + head.bytes) {
+      head.bytes = static_cast<int64_t>(std::max(image.address, run.address) - run.address);
+    }
+    if (image.address < end && image_end > tail.address) {
+      tail = {std::min(image_end, end), static_cast<int64_t>(end - std::min(image_end, end))};
+    }
+  }
+  for (const auto& [start, count] : {head, tail}) {
     const BoardMemories::View view = board_.memories.npu_view_at(start);
-    if (view.is_writable || !fits_within(start - view.base, count, view.bytes.size())) continue;
-    const auto meets = [&](Run image) { return image.address < start + count && start < image.address + image.bytes; };
-    const ByteView bytes = view.bytes.subspan(start - view.base, count);
-    if (std::ranges::count(bytes, 0xff) != count || std::ranges::any_of(flashed_, meets)) continue;
+    if (count == 0 || view.is_writable || !fits_within(start - view.base, count, view.bytes.size())) continue;
+    if (std::ranges::count(view.bytes.subspan(start - view.base, count), 0xff) != count) continue;
     const std::string text = fmt::format(
         "the NPU reads erased flash at {:#010x}, where nothing was flashed; give the weights with --data FILE.hex or "
         "--data FILE@ADDRESS",

@@ -245,6 +245,7 @@ class Dma final : public Device {
     });
   }
   void poll() override { catch_up(); }
+  bool acts_beyond_itself() const override { return true; }
 
   /// Its counts and addresses move between events too.
   ChangedBy changed_by(uint32_t offset) const override {

@@ -71,7 +71,33 @@ def test_a_bad_picture_is_named_and_nothing_is_saved(boot, pictures, tmp_path):
     assert (done.status, "3.png: it is not a PNG" in done.errors, (tmp_path / "frames").exists()) == (2, True, False)
 
 
-@pytest.mark.parametrize("flag", ["--camera=my pictures", "--display=frames"])
-def test_frames_do_not_hide_a_hang(boot, pictures, flag):
-    done = boot("camera", "hang", flag)
-    assert (done.status, "loops for ever with interrupts masked" in done.errors) == (3, True)
+@pytest.mark.parametrize(
+    ("words", "flags", "status", "cause"),
+    [
+        ("hang masked", ["--display=frames"], 3, "with interrupts masked"),
+        ("hang", ["--display=frames"], 3, "loops with nothing to end it"),
+        ("hang masked", ["--camera=my pictures"], 3, "with interrupts masked"),
+        ("preview masked", ["--camera=my pictures/2.png"], 3, "with interrupts masked"),
+        ("hang", ["--camera=my pictures/2.png"], 3, "loops with nothing to end it"),
+        ("hang serving", ["--camera=my pictures/2.png"], 3, "nothing but serve interrupts after the last picture"),
+        ("hang serving edges", ["--camera=my pictures/2.png"], 3, "nothing but serve interrupts after the last"),
+        ("preview serving on_spi", ["--camera=my pictures/2.png"], 4, "spi5, is not modelled"),
+        ("edges gives_up", ["--camera=my pictures"], 3, "began no job of the NPU during the last picture"),
+    ],
+)
+def test_frames_do_not_hide_a_hang(boot, pictures, words, flags, status, cause):
+    done = boot("camera", words, *flags)
+    assert (done.status, cause in done.errors) == (status, True), done.errors
+
+
+@pytest.mark.parametrize("words", ["preview", "preview serving"])
+def test_a_preview_may_leave_all_to_the_devices(boot, pictures, tmp_path, words):
+    done = boot("camera", words, "--camera=my pictures", "--camera-frames=40", "--display=frames")
+    assert (done.status, len(saved(tmp_path / "frames"))) == (0, 2), done.errors
+
+
+@pytest.mark.parametrize(("words", "colour"), [("cached", BLUE), ("cached cleaned", RED)])
+def test_the_display_misses_what_stays_in_the_cpus_cache(boot, tmp_path, words, colour):
+    done = boot("camera", words, "--display=frames")
+    *_, last = saved(tmp_path / "frames").values()
+    assert (tuple(last[0, 0]), "the display read 0x34180001" in done.errors) == (colour, colour == BLUE), done.errors

@@ -36,6 +36,10 @@ def test_a_timer_counts_at_the_rate_that_the_rcc_gives(boot, words, cycles_a_tic
     }
 
 
+def test_semihostings_clock_follows_the_rcc(boot):
+    assert boot("devices", "host_clock").values == [("hundredths", 75), ("hertz", 800_000_000)]
+
+
 @pytest.mark.parametrize("words", ["echo", "echo by_interrupt"])
 def test_the_console_carries_any_byte(boot, words):
     done = boot("devices", words, text="a\x03b.")
@@ -69,6 +73,17 @@ def test_a_program_on_the_host_talks_to_the_serial_port(board_command, guest, ki
                 assert port.read(1) == bytes([(byte + 1) % 256])
             port.write(b".")
             assert (board.wait(), board.stdout.read()) == (0, "")
+
+
+@pytest.mark.parametrize(("request_", "reply"), [(b"\x0b.", b"\x0c/"), (b"a.", b">b/")])
+def test_a_client_of_a_binary_protocol_is_spared_the_banner(board_command, guest, request_, reply):
+    command = board_command(guest("devices"), "--serial=47311", "--", "echo", "announce")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as board:
+        port = int(board.stderr.readline().rpartition(b":")[2])
+        assert board.stdout.readline().startswith(b"prompted")
+        with socket.create_connection(("127.0.0.1", port)) as client:
+            client.sendall(request_)
+            assert client.makefile("rb").read() == reply
 
 
 def test_a_dma_copies_widens_gathers_follows_a_list_and_meets_a_bus_error(boot):

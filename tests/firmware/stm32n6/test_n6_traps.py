@@ -104,3 +104,30 @@ def test_a_cache_that_is_not_cleaned_is_a_finding(run, cache, register):
     done, profile = run(f"{cache} no_cleaning", "--check")
     assert {finding["kind"] for finding in profile["findings"]} == {f"stale_{cache}"}
     assert (done.status, register in findings_of(profile)) == (1, True)
+
+
+@pytest.mark.parametrize("missing", [1, 63])
+def test_weights_that_are_cut_short_are_found(run, tmp_path, missing):
+    (tmp_path / "short.bin").write_bytes(bytes(64 - missing))
+    _, profile = run("weights", "--data=short.bin@0x70380000")
+    assert f"erased flash at {0x70380040 - missing:#x}" in findings_of(profile)
+
+
+def test_weights_may_end_like_erased_flash(run, tmp_path):
+    (tmp_path / "full.bin").write_bytes(b"\xff" * 64)
+    assert run("weights", "--data=full.bin@0x70380000")[1]["findings"] == []
+
+
+@pytest.mark.parametrize("way", ["", "blob"])
+@pytest.mark.parametrize(
+    ("words", "values", "access"),
+    [
+        ("reads_output", [("early", 0), ("late", 5)], "read 0x34207fff"),
+        ("writes_input", [("late", 5)], "wrote 0x34110003"),
+        ("keeps_apart", [("late", 5)], None),
+    ],
+)
+def test_a_race_with_a_running_job_is_found(run, way, words, values, access):
+    done, profile = run(f"race {words} {way}")
+    found = [(finding["kind"], access in finding["message"]) for finding in profile["findings"]]
+    assert (done.values, found) == (values, [("cpu_race", True)] if access else []), done.errors

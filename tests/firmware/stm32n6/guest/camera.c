@@ -1,6 +1,7 @@
 // Shows the middle of what the camera sees on a display of 64 by 48, under a bar that is as long as it is red,
 // or under the edges that the NPU finds in it. SCALE makes it all larger.
 
+#define OWN_HANDLER
 #include "chip.h"
 
 #define I2C(offset) REGISTER(0x50005400 + (offset))
@@ -14,6 +15,24 @@
 
 enum { kWidth = 64 * SCALE, kSide = 48 * SCALE, kPorch = 9 };
 enum { kPicture = 0x34100000, kOverlay = 0x34180000, kGrey = 0x341b0000, kEdges = 0x341d0000, kBlended = 0x341f0000 };
+
+static volatile int only_serves;
+
+static void on_exception(uint32_t number, uint32_t* frame, uint32_t return_code) {
+  if (number == 15) return;
+  if (only_serves) {
+    REGISTER(0x580023fc) = UINT32_MAX;
+  } else {
+    disable_interrupt(last_interrupt = number - 16);
+  }
+}
+
+static void hang(void) {
+  if (wants("masked")) __asm volatile("cpsid i");
+  if (wants("serving")) only_serves = 1, enable_interrupt(48), REGISTER(0xe000e014) = 6400000, REGISTER(0xe000e010) = 7;
+  if (wants("on_spi")) enable_interrupt(157);
+  for (;;) continue;
+}
 
 static int send(uint32_t device, uint32_t bytes, int count, int ends) {
   I2C(4) = ends << 25 | count << 16 | 1 << 13 | device << 1;
@@ -67,6 +86,10 @@ static void start_display(void) {
   show("line", await_interrupt(58));
 }
 
+static void await_blanking(void) {
+  LTDC(0x3c) = 8, LTDC(0x24) = 2, REGISTER(0xe000e284) = UINT32_MAX, await_interrupt(58);
+}
+
 static void fill(uint32_t colour, uint32_t width) {
   DMA2D(0x34) = 4, DMA2D(0x38) = colour, DMA2D(0x3c) = kOverlay, DMA2D(0x40) = kWidth - width;
   DMA2D(0x44) = width << 16 | 4 * SCALE, DMA2D(0) = 3 << 16 | 1;
@@ -114,19 +137,25 @@ static int main(int count, char** words) {
   trust(8, 3, 5);
   if (wants("blend")) return blend(), 0;
   start_display();
+  if (wants("cached")) {
+    REGISTER(0xe000ed14) |= 1 << 16, REGISTER(kOverlay) = 0xff00;
+    if (wants("cleaned")) REGISTER(0xe000ef68) = kOverlay;
+    for (int n = 0; n < 8; ++n) await_blanking();
+    return 0;
+  }
   if (wants("bars")) {
-    for (int n = 0; n < 4; ++n)
-      fill(0xff00, 10 + n / 2), LTDC(0x3c) = 8, LTDC(0x24) = 2, REGISTER(0xe000e284) = UINT32_MAX, await_interrupt(58);
+    for (int n = 0; n < 4; ++n) fill(0xff00, 10 + n / 2), await_blanking();
     return 0;
   }
   start_sensor(), start_pipe(1, 0, kPicture, 3 * kSide), start_pipe(2, 4, kGrey, kSide);
+  if (wants("preview")) hang();
   for (int frame = 0;; ++frame) {
     await_interrupt(48);
     REGISTER(0x580023fc) = UINT32_MAX, REGISTER(0xe000e284) = UINT32_MAX;
     if (frame == 0) CYCLES = 0;
-    if (frame == 2 && wants("hang")) __asm volatile("cpsid i\n b .");
+    if (frame == 2 && wants("hang")) hang();
     if (frame == 1) show("period", CYCLES);
-    if (wants("edges")) {
+    if (wants("edges") && !(frame >= 2 && wants("gives_up"))) {
       find_edges(), draw_edges();
     } else {
       fill(0, kWidth), fill(0xf0f0, 1 + BYTE(kPicture + 2) * SCALE / 8);

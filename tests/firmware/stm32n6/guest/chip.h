@@ -39,11 +39,13 @@ static inline void disable_interrupt(int line) { REGISTER(0xe000e180 + line / 32
 
 static volatile uint32_t last_interrupt;
 
+#ifndef OWN_HANDLER
 /// Notes an interrupt and disables it. A fault ends the program with the status 9.
 static void on_exception(uint32_t number, uint32_t* frame, uint32_t return_code) {
   if (number < 16) HOST(kExit, 0x20026, 9);
   disable_interrupt(last_interrupt = number - 16);
 }
+#endif
 
 static inline uint32_t await_interrupt(int line) {
   last_interrupt = 0;

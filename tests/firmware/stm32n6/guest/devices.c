@@ -21,6 +21,7 @@ static void start_usart(void) {
 static void echo(void) {
   start_usart();
   USART(0x28) = '>';
+  if (wants("announce")) show("prompted", 1);
   if (wants("by_interrupt")) USART(0) |= 1 << 5;
   for (uint8_t byte = 0; byte != '.'; USART(0x28) = byte + 1) {
     if (wants("by_interrupt") && await_interrupt(159) != 159) return;
@@ -40,6 +41,19 @@ static void time_timer(void) {
   TIM2(0x10) = 0, TIM2(0xc) = 1, REGISTER(0xe000e28c) = UINT32_MAX;
   await_interrupt(116);
   show("updated", CYCLES), show("compared", compared), show("count", count);
+}
+
+/// Half a second at 64 MHz, and then a quarter at 800.
+static void read_host_clock(void) {
+  enum { kClock = 0x10, kTickFrequency = 0x31 };
+  RCC_SET(kApb1) = 1, TIM2(0x2c) = 32000000, TIM2(0xc) = 1, TIM2(0) = 1, await_interrupt(116);
+  start_pll(1);
+  REGISTER(0xe000e014) = 8000000 - 1, REGISTER(0xe000e010) = 7;
+  for (int n = 0; n < 25; ++n) {
+    __asm volatile("cpsid i\n wfi");
+    REGISTER(0xe000ed04) = 1 << 25;
+  }
+  show("hundredths", host(kClock, 0)), show("hertz", host(kTickFrequency, 0));
 }
 
 static void use_small_devices(void) {
@@ -149,6 +163,7 @@ static int main(int count, char** words) {
   begin(count, words);
   if (wants("echo")) echo();
   if (wants("timer")) time_timer();
+  if (wants("host_clock")) read_host_clock();
   if (wants("small")) use_small_devices();
   if (wants("copy")) copy();
   if (wants("echo_by_dma")) echo_by_dma();
