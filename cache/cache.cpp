@@ -74,6 +74,11 @@ Cycle Cache::access(BurstTiming& burst, Address address, int beats) {
   const bool writes_through = burst.write && settings_.write_back == 0;
   CacheTags::Line* line = tags_.find(start);
   ++(line != nullptr ? burst.cache_hits : burst.cache_misses);
+  if (CacheWork* work = burst.cache_work; work != nullptr && !writes_through && (line != nullptr || burst.allocates)) {
+    work->served += beats;
+    if (line == nullptr && (!burst.write || beats < line_beats)) work->filled += line_beats;
+    if (burst.write && (line == nullptr || !line->dirty)) work->dirtied += line_beats;
+  }
   const auto count = [&](CacheEvent read, CacheEvent write) { ++counts_[burst.write ? write : read]; };
   if (line != nullptr) {
     count(CacheEvent::read_hit, CacheEvent::write_hit);

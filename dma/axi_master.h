@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dma/burst.h"
+#include "dma/memory_meter.h"
 #include "memory/pending_limit.h"
 #include "memory/sockets.h"
 
@@ -36,6 +37,13 @@ class AxiMaster : public sc_core::sc_module {
 
   /// If set, it is told of each burst.
   std::function<void(const BurstEvent&)> on_burst;
+
+  /// With one, channels count each memory's bytes.
+  void set_meter(std::unique_ptr<MemoryMeter> meter) {
+    meter_ = std::move(meter);
+    timing_.cache_work = meter_ ? &meter_->cache : nullptr;
+  }
+  MemoryMeter* meter() const { return meter_.get(); }
 
   /// Offers a burst at `time`, which may lie ahead of the kernel's.
   [[gnu::always_inline]] BurstTimes send(const Route& route, Address address, int beats, bool write, Cycle time) {
@@ -87,6 +95,7 @@ class AxiMaster : public sc_core::sc_module {
   Limits limits_{};
   EnumArray<Port, Stripes, kPortNames.size()> ports_;
   BurstTiming timing_;
+  std::unique_ptr<MemoryMeter> meter_;
   tlm::tlm_generic_payload payload_;
 };
 

@@ -69,6 +69,9 @@ class Channel {
     flow.beats += count;
     flow.cache_hits += times.cache_hits;
     flow.cache_misses += times.cache_misses;
+    if (MemoryMeter* meter = bus_.meter()) [[unlikely]] {
+      meter->count(route.port, burst.address, count, write, flow.moved);
+    }
     stream_length_ = ++flow.bursts;
     return times;
   }

@@ -8,6 +8,13 @@
 
 namespace npuemu {
 
+/// What a cache made of one burst, in beats.
+struct CacheWork {
+  int served = 0;  ///< The burst's own, which so did not go to memory.
+  int filled = 0;
+  int dirtied = 0;  ///< Of lines that must now be written back, sooner or later.
+};
+
 /// Marks a transaction as one AXI burst that carries time but no data. It passes only between our own modules. Times
 /// are cycles, and stand in for the annotated delay: converting at every hop would cost more than the model does.
 struct BurstTiming : tlm::tlm_extension<BurstTiming> {
@@ -20,6 +27,7 @@ struct BurstTiming : tlm::tlm_extension<BurstTiming> {
   Cycle accepted = 0;  ///< When its address was taken.
   int cache_hits = 0;  ///< A cache adds the lines that it looked up.
   int cache_misses = 0;
+  CacheWork* cache_work = nullptr;  ///< If it is set, a cache adds to it.
 
   tlm_extension_base* clone() const override { return new BurstTiming(*this); }
   void copy_from(const tlm_extension_base& other) override { *this = static_cast<const BurstTiming&>(other); }

@@ -38,7 +38,6 @@ Usage usage_of(const RunDescription& run, const LayerCost& cost, uint64_t infere
               .cpu_cycles = mean(cost.cpu_cycles)};
   Flow all;
   for (const Traffic& traffic : cost.traffic) (all += traffic.read) += traffic.write;
-  if (all.moved.empty() && all.beats != 0) usage.memories["unknown_memory"].read = mean(all.beats * run.beat_bytes);
   for (size_t memory = 0; memory < all.moved.size(); ++memory) {
     const auto [read, written] = all.moved[memory];
     if (read + written != 0) usage.memories[run.figures->memories.at(memory)] = {mean(read), mean(written)};

@@ -52,10 +52,11 @@ class ChipObserver {
   virtual void job_ends() {}
 
   Diagnostics diagnostics;
-  // These three take time to gather, so a chip tells of them only if asked.
+  // These take time to gather, so a chip tells of them only if asked.
   bool wants_accesses = false;
   bool wants_outputs = false;
   bool wants_bursts = false;
+  bool wants_moved_bytes = false;  ///< It must be set before the chip is built.
 };
 
 }  // namespace npuemu

@@ -39,7 +39,7 @@ std::string overview() {
     text += fmt::format("  npuemu {:<22} {}\n", fmt::format("{} {}", command.name, command.operand), command.summary);
   }
   return text +
-         "\nThe Python package's command adds 'verify', which finds the first wrong layer, and 'sweep'.\n"
+         "\nThe Python package's command adds 'verify', which finds the first wrong layer, 'sweep' and 'advise'.\n"
          "'npuemu COMMAND --help' lists a command's options, and 'npuemu --version' gives the version.\n\n"
          "Exit status: 0 done; 1 an expectation failed; 2 bad usage or an unreadable file; 3 the guest broke a\n"
          "hardware rule or hung; 4 not modelled; 5 a limit was reached.\n";
@@ -361,7 +361,7 @@ Options parse_options(const Strings& arguments) {
   if (first == "--version") return {.help = "npuemu " NPUEMU_VERSION "\n"};
 
   const auto* const command = std::ranges::find(kCommands, first, &CommandText::name);
-  if (first == "verify" || first == "sweep") {
+  if (first == "advise" || first == "verify" || first == "sweep") {
     fail(Status::bad_input, "'{0}' is a command of the Python package; run 'python -m npuemu {0}'", first);
   }
   if (command == kCommands.end()) {

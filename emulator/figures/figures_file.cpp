@@ -14,6 +14,7 @@ namespace {
 constexpr uint64_t kMaxFiguresBytes = 1 << 20;
 constexpr int kMaxDepth = 8;
 constexpr size_t kMaxTerms = 256;
+constexpr size_t kMaxRows = 1024;
 /// Far above any real figure, and small enough that no sum or product overflows.
 constexpr double kMaxFigure = 1e15;
 
@@ -108,6 +109,7 @@ Term read_term(const std::string& key, const Node& node) {
     return term;
   }
   if (rows.empty()) fail(Status::bad_input, "{} lists no value", node.place);
+  if (rows.size() > kMaxRows) fail(Status::limit_reached, "{} passes the limit of {} values", node.place, kMaxRows);
   for (const auto& [value, amount] : rows) term.table[value] = amount.number();
   return term;
 }

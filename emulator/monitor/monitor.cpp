@@ -4,6 +4,7 @@
 
 #include "emulator/platform/npu_family.h"
 #include "support/text.h"
+#include "traces/figures.h"
 
 namespace npuemu {
 namespace {
@@ -53,6 +54,7 @@ Monitor::Monitor(const Platform& platform, RunDescription run, LayerPlan plan, b
       platform_(platform),
       description_(std::make_shared<RunDescription>(std::move(run))),
       plan_(std::move(plan)) {
+  wants_moved_bytes = counts_energy(*description_);
   diagnostics.locate = [this](uint32_t offset) -> std::optional<Diagnostics::Place> {
     const LayerPlan::CommandOwner* owner = is_in_step_ ? recorder_.owner_at(offset) : nullptr;
     if (owner == nullptr) return std::nullopt;

@@ -10,10 +10,10 @@ namespace npuemu {
 class NpuBlock;
 struct NpuWiring;
 
-/// A change to a platform that a report tries out.
+/// Something that firmware can do on the chip as it is, and that a report tries out.
 struct PlatformChange {
   std::string title;
-  std::vector<std::pair<std::string, uint64_t>> keys;
+  std::vector<std::pair<std::string, std::string>> keys;
 };
 
 class NpuFamily {

@@ -1,6 +1,7 @@
 """Runs compiled networks on emulated Arm Ethos-U and ST Neural-ART NPUs."""
 
 from npuemu._locations import executable
+from npuemu.advising import Advice, Assessment, advise
 from npuemu.batches import BatchError, BatchResult
 from npuemu.device import Device, LayerName, Model, Result, Task, load
 from npuemu.errors import Error, Status
@@ -15,6 +16,8 @@ from npuemu.workload_results import WorkloadFile, WorkloadResult
 from npuemu.workloads import read_workload, workload
 
 __all__ = [
+    "Advice",
+    "Assessment",
     "BatchError",
     "BatchResult",
     "Command",
@@ -37,6 +40,7 @@ __all__ = [
     "Verdict",
     "WorkloadFile",
     "WorkloadResult",
+    "advise",
     "executable",
     "load",
     "read_workload",

@@ -9,12 +9,14 @@ from npuemu import _vela_config_command, _workload_command
 from npuemu._console import log, reserve_standard_streams
 from npuemu._locations import executable
 from npuemu._run_command import run_if_compiled
+from npuemu.advising import command as advise
 from npuemu.errors import Error, Status
 from npuemu.sweeping import command as sweep
 from npuemu.verification import command as verify
 
 # One that gives no exit status leaves the work to the executable.
 _COMMANDS: dict[str, Callable[[list[str]], int | None]] = {
+    "advise": advise.main,
     "run": run_if_compiled,
     "sweep": sweep.main,
     "vela-config": _vela_config_command.main,

@@ -104,7 +104,7 @@ def test_a_result_is_saved_after_later_runs_and_after_its_model_has_gone(command
     profile.save_report("r.html")
     right = command_line(COMPILED)
     assert (read("p.json"), read("t.json")) == (read(right / "p.json"), read(right / "t.json"))
-    assert page_data("r.html")["run"]["experiments"]
+    assert page_data("r.html")["run"]["advice"]
 
 
 def test_a_later_fault_does_not_spoil_a_report():

@@ -91,7 +91,7 @@ def test_the_pmu_trace_has_only_the_npus_cycles_and_node_data_the_cpus_too(run, 
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_the_report_has_the_latency_and_savings_are_shares_of_it(run, open_page, tmp_path, name):
+def test_the_report_has_the_latency_and_advice_is_a_share_of_it(run, open_page, tmp_path, name):
     profile = run(NETWORKS[name], "--report=r.html")
     page, latency = open_page(tmp_path / "r.html"), profile["latency_seconds"]
     assert page.locator("#latency strong").all_text_contents() == [
@@ -100,7 +100,7 @@ def test_the_report_has_the_latency_and_savings_are_shares_of_it(run, open_page,
     assert profile["accuracy"] in page.locator("#latency").text_content()
     assert page.locator("#memories .card").count() == len(profile.get("memories", ()))
     assert not re.search("NaN|undefined|Infinity", page.locator("main").text_content())
-    cards = page.locator("#savings .card").all()
+    cards = page.locator("#advice .card").all()
     assert bool(cards) == (name != "only-cpu")
     for card in cards:
         after = run(NETWORKS[name], *card.locator("code").text_content().split())["latency_seconds"]

@@ -26,15 +26,6 @@ def test_names_stay_text_and_the_table_sorts(run_awkwardly, awkward_names, open_
     assert page.locator("#roofline circle").count() > 0
 
 
-def test_each_saving_is_what_its_options_give(run_awkwardly, open_page, tmp_path):
-    total = run_awkwardly("--report=r.html")["counters"]["npu_active_cycles"]
-    cards = open_page(tmp_path / "r.html").locator("#savings .card").all()
-    claimed = [int(re.search(r": ([\d,]+) cycles", card.text_content())[1].replace(",", "")) for card in cards]
-    assert len(claimed) == 3 and claimed == sorted(claimed) and claimed[-1] < total
-    for card, cycles in zip(cards, claimed, strict=True):
-        assert run_awkwardly(*card.locator("code").text_content().split())["counters"]["npu_active_cycles"] == cycles
-
-
 def test_the_timeline_zooms_and_explains(run_awkwardly, awkward_names, open_page, tmp_path):
     total = max(layer["end_cycle"] for layer in run_awkwardly("--report=r.html")["layers"])
     page = open_page(tmp_path / "r.html")
@@ -59,7 +50,6 @@ def test_neural_art_has_a_report_with_its_cpu_and_cache(npuemu, open_page, tmp_p
     page = open_page(tmp_path / "r.html")
     assert "on the CPU" in page.locator("header").text_content()
     assert "cache hits" in page.locator("#layers th").all_text_contents()
-    assert page.locator("#savings .card").count() == 3
 
 
 def test_ten_thousand_operations_keep_the_page_small_and_searchable(npuemu, open_page, tmp_path):

@@ -95,14 +95,16 @@ void Report::write(std::span<const Finding> findings, const ReportExtras& extras
             {"is_cut_short", kept_->commands > kMaxCommands},
             {"layer_runs", kept_->runs},
             {"code", tracks_of_code(*kept_->profile.run)},
-            {"experiments", Json::array()},
+            {"advice", Json::array()},
+            {"changes_tried", extras.tried ? Json(*extras.tried) : Json()},
+            {"fits", extras.fits},
             {"live_bytes", Json::array()},
             {"peak_bytes_per_cycle", {extras.peak_bytes_per_cycle[0], extras.peak_bytes_per_cycle[1]}}};
   for (size_t n = 0; n < kept_->tracks.size(); ++n)
     data["tracks"][n < kEngineNames.size() ? kEngineNames[n] : "cpu"] = kept_->tracks[n];
   for (size_t n = 0; n < kRateNames.size(); ++n) data["rates"][kRateNames[n]] = kept_->samples[n];
-  for (const auto& [title, options, cycles] : extras.experiments) {
-    data["experiments"].push_back({{"title", title}, {"options", options}, {"cycles", cycles}});
+  for (const auto& [title, options, seconds] : extras.advice) {
+    data["advice"].push_back({{"title", title}, {"options", options}, {"latency_seconds", seconds}});
   }
   for (const auto& bytes : extras.live_bytes) data["live_bytes"].push_back({bytes[Port::sram], bytes[Port::ext]});
 

@@ -8,16 +8,18 @@
 
 namespace npuemu {
 
-/// A run with one limit of the platform lifted.
-struct Experiment {
+/// Something that the user can do on this chip, measured by doing it.
+struct Advice {
   std::string title;
-  std::string options;  ///< That repeat it on the command line.
-  Cycle cycles = 0;
+  std::string options;  ///< That do it on the command line.
+  double latency_seconds = 0;
 };
 
 /// What a report shows that a run does not tell by itself.
 struct ReportExtras {
-  std::vector<Experiment> experiments;
+  std::vector<Advice> advice;   ///< The fastest first.
+  std::optional<size_t> tried;  ///< How many changes were measured; nothing if none could be looked for.
+  bool fits = true;             ///< If the network does not, the advice is whatever does, even if that is slower.
   std::vector<EnumArray<Port, uint64_t, kPortNames.size()>> live_bytes;  ///< For each layer.
   EnumArray<Port, double, kPortNames.size()> peak_bytes_per_cycle{};
 };

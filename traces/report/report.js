@@ -82,18 +82,22 @@ function findings() {
       html("b", {}, finding.kind), ": ", finding.message, note(`Usual cause: ${finding.usual_cause}.`))));
 }
 
-function savings() {
-  const gains = run.experiments.filter(experiment => experiment.cycles < total).slice(0, 3);
+function advice() {
+  const gain = seconds => `${seconds < wholeSeconds ? "−" : "+"}${percent(Math.abs(1 - seconds / wholeSeconds))}`;
   const computing = (profile.stalls.mac + profile.stalls.output_unit) / clocks.npu / wholeSeconds;
-  const onCpu = cpuSeconds(profile.counters) / wholeSeconds;
-  return section("savings", "What would save most",
-      html("div", {class: "cards"}, gains.map(({title, options, cycles}) => card(`−${percent((total - cycles) / clocks.npu / wholeSeconds)}`,
-          `${title}: ${whole(cycles)} cycles`, html("code", {}, options)))),
-      note(gains.length ? `Shares of the whole latency, measured by running again with that one limit lifted, out of ${run.experiments.length} tried. Savings do not add up.`
-                        : run.experiments.length ? "No change of the platform that was tried saves anything."
-                        : "No change was tried. npuemu run --report tries them, on a network that uses the NPU and ends without a fault."),
-      onCpu > 0.5 ? note(`${percent(onCpu)} of the time is the CPU's, which no change to the NPU shortens.`) : [],
-      computing > 0.5 ? note(`${percent(computing)} of the time is arithmetic, which takes a larger NPU or another network to shorten.${profile.npu === "neural-art" ? "" : " npuemu sweep compiles for each size."}`) : []);
+  const operators = profile.latency_seconds ? layers.filter(layer => layer.unit === "cpu").sort((a, b) => cpuSeconds(b) - cpuSeconds(a)) : [];
+  const costliest = operators.slice(0, 3).map(layer => `${layer.name} (${layer.kind}, ${milliseconds(cpuSeconds(layer))})`);
+  const isEthosU = profile.npu !== "neural-art";
+  return section("advice", "What you can do on this chip",
+      run.fits ? [] : note("The network does not fit as it is placed, so whatever fits is listed, even if it is slower."),
+      html("div", {class: "cards"}, run.advice.map(({title, options, latency_seconds: seconds}) =>
+          card(gain(seconds), `${title}: ${milliseconds(seconds)}`, html("code", {}, options)))),
+      note(run.advice.length ? `Each was measured by running again with its options, and fits. ${run.changes_tried} were tried. Savings do not add up.`
+           : run.changes_tried !== null ? `No other placement or setting both fits and helps; ${run.changes_tried} could be tried.`
+           : "No change was tried. npuemu run --report tries them, on a network that ends without a fault."),
+      operators.length ? note(`Operators on the CPU take ${percent(sum(operators.map(cpuSeconds)) / wholeSeconds)} of the time, above all ${costliest.join(", ")}.`) : [],
+      computing > 0.5 ? note(`${percent(computing)} of the time is the NPU's arithmetic, which no placement shortens.`) : [],
+      profile.latency_seconds && isEthosU ? note("With the source model, npuemu advise also measures Vela's options, other channel counts, and doing without operators on the CPU.") : []);
 }
 
 /** A start, an end and a layer's index for each time that a layer ran. */
@@ -211,7 +215,7 @@ const view = timeline(timeRows(), Math.max(most(layers.map(layer => layer.end_cy
   nameOf: index => layers[index].name,
   describe: index => describe(layers[index]),
 });
-fill(main, {}, [summary(), savings(), findings(),
+fill(main, {}, [summary(), advice(), findings(),
   section("timeline", "Timeline",
       note("In NPU cycles, coloured by each layer's bound, or brown on the CPU. Scroll to zoom, drag to move, double-click for all. In bytes a cycle, blue is reads and red is writes; in live bytes, blue is SRAM and red is external memory."),
       run.is_cut_short ? note("The engines and bandwidth are shown for the first 100,000 commands only.") : [],

@@ -7,6 +7,7 @@
 #include "emulator/chip/ethos_u/host_memory.h"
 #include "emulator/chip/ethos_u/reach.h"
 #include "emulator/chip/interconnect.h"
+#include "emulator/chip/meters.h"
 #include "emulator/ethos_u/npu.h"
 #include "memory/targets.h"
 
@@ -35,6 +36,7 @@ class EthosUBlock final : public NpuBlock, private Observer, private Inspector {
     npu_.add_inspector(*this);
     npu_.add_inspector(checks_);
     npu_.on_interrupt = wiring.on_change;
+    npu_.axi().set_meter(meter_for(wiring));
   }
 
  private:

@@ -103,22 +103,6 @@ void give_way_to_port(Platform& platform, Port port) {
   replace(bank.refresh_ns, "refresh_ns", "bandwidth_cap");
 }
 
-/// For the memories that the network's parts lie in.
-void add_memory_changes(const Platform& platform, std::vector<PlatformChange>& changes) {
-  std::set<std::string> names;
-  for (const PlacedPart part : {PlacedPart::constants, PlacedPart::arena, PlacedPart::cache}) {
-    for (const MemoryDescription* memory : home_of(platform, part).memories) names.insert(memory->name);
-  }
-  for (const std::string& name : names) {
-    const auto lift = [&](std::string title, std::initializer_list<const char*> figures) {
-      PlatformChange& change = changes.emplace_back(PlatformChange{std::move(title)});
-      for (const char* figure : figures) change.keys.emplace_back(name + figure, 0);
-    };
-    lift("Unlimited bandwidth to " + name, {".bytes_per_second", ".write_bytes_per_second"});
-    lift("No latency or waits in " + name, {".latency_ns", ".command_ns", ".seek_ns", ".row_ns", ".refresh_ns"});
-  }
-}
-
 class EthosUFamily final : public NpuFamily {
   std::vector<std::string_view> npus() const override {
     std::vector<std::string_view> names;
@@ -279,35 +263,22 @@ class EthosUFamily final : public NpuFamily {
   }
 
   std::vector<PlatformChange> changes_to_try(const Platform& platform) const override {
+    const FamilySettings& own = settings_of(platform);
     std::vector<PlatformChange> changes;
-    for (const auto& [port, memory] :
-         {std::pair<std::string, std::string>("ext", "external memory"), {"sram", "SRAM"}}) {
-      changes.push_back(
-          {"No latency in " + memory, {{port + ".read_latency_cycles", 0}, {port + ".write_latency_cycles", 0}}});
-      changes.push_back(
-          {"Full bus bandwidth to " + memory, {{port + ".bandwidth_cap", 0}, {port + ".pulse_off_cycles", 0}}});
-      changes.push_back({"As many pending bursts to " + memory + " as the NPU can make",
-                         {{port + ".max_reads", 0},
-                          {port + ".max_writes", 0},
-                          {"driver." + port + "_max_reads", 64},
-                          {"driver." + port + "_max_writes", 32}}});
+    PlatformChange bursts{"Have the driver allow the NPU's longest bursts"};
+    for (const Port port : {Port::sram, Port::ext}) {
+      const int longest = port == Port::sram ? own.timing.sram_burst_bytes : own.timing.ext_burst_bytes;
+      if (own.axi_limits[port].burst_bytes >= longest) continue;
+      bursts.keys.emplace_back(fmt::format("driver.{}_burst_bytes", name_of(port)), std::to_string(longest));
     }
-    add_memory_changes(platform, changes);
-    if (platform.cache.size_bytes == 0)
-      changes.push_back({"A 256 KiB cache before external memory", {{"cache.size_bytes", 1 << 18}}});
-    changes.push_back({"A weight decoder that never holds the MACs up",
-                       {{"npu.decoder_weights_per_cycle", 1024},
-                        {"npu.decoder_sparse_weights_per_cycle", 1024},
-                        {"npu.decoder_slice_cycles", 0}}});
-    changes.push_back({"Read buffers that never fill",
-                       {{"npu.weight_buffer_beats", 1 << 14},
-                        {"npu.input_buffer_beats", 1 << 14},
-                        {"npu.copy_buffer_beats", 1 << 14}}});
-    changes.push_back({"No set-up time for operations and blocks",
-                       {{"npu.operation_start_cycles", 0},
-                        {"npu.input_block_cycles", 0},
-                        {"npu.mac_block_cycles", 0},
-                        {"npu.output_block_cycles", 0}}});
+    if (!bursts.keys.empty()) changes.push_back(std::move(bursts));
+    if (own.maintained_buffers == "all") {
+      changes.push_back({"Have the driver clean and invalidate only the arena in the CPU's cache",
+                         {{"cpu.maintained_buffers", "arena"}}});
+    }
+    if (platform.cpu.kernels == "tflite-micro-2022") {
+      changes.push_back({"Use a recent TFLite Micro, whose operators are faster", {{"cpu.kernels", "tflite-micro"}}});
+    }
     return changes;
   }
 };

@@ -2,6 +2,7 @@
 
 #include "cache/cache_registers.h"
 #include "emulator/chip/interconnect.h"
+#include "emulator/chip/meters.h"
 #include "emulator/chip/neural_art/beside_cpu.h"
 #include "emulator/chip/neural_art/family.h"
 #include "emulator/chip/neural_art/host_memory.h"
@@ -57,6 +58,7 @@ class NeuralArtBlock final : public NpuBlock, private Observer, private Inspecto
     if (host_memory_) npu_.add_inspector(*host_memory_);
     npu_.add_inspector(beside_cpu_);
     npu_.add_inspector(*this);
+    for (int n = 0; n < EpochTimer::kBusInterfaces; ++n) npu_.bus_interface(n).set_meter(meter_for(wiring));
     npu_.on_done = [this] {
       beside_cpu_.job_has_ended();
       if (std::exchange(is_in_job_, false)) observer().job_ends();

@@ -106,26 +106,21 @@ class NeuralArtFamily final : public NpuFamily {
     return peak;
   }
 
+  /// ST's compiler fixes all addresses, which leaves the clocks. The default preset has those of overdrive.
   std::vector<PlatformChange> changes_to_try(const Platform& platform) const override {
-    std::vector<PlatformChange> changes{{"On-chip memories of unlimited bandwidth"},
-                                        {"No latency in on-chip memories"}};
-    for (const MemoryDescription& memory : platform.memories) {
-      const std::string& bank = memory.name;
-      if (memory.size_bytes == 0) continue;
-      if (!memory.is_external()) {
-        changes[0].keys.emplace_back(bank + ".bytes_per_second", 0);
-        changes[1].keys.emplace_back(bank + ".latency_ns", 0);
-      } else {
-        changes.push_back({"Unlimited bandwidth to " + bank, {{bank + ".bytes_per_second", 0}}});
-        changes.push_back({"No latency or seeks in " + bank,
-                           {{bank + ".latency_ns", 0}, {bank + ".seek_ns", 0}, {bank + ".command_ns", 0}}});
-      }
+    const Platform fastest = resolve_platform({}, *this, kNpuName);
+    PlatformChange overdrive{"Run the chip in overdrive, which takes more power"};
+    const auto raise = [&](const std::string& key, uint64_t value, uint64_t to) {
+      if (value != 0 && value < to) overdrive.keys.emplace_back(key, std::to_string(to));
+    };
+    raise("npu.clock_hz", platform.clock_hz, fastest.clock_hz);
+    raise("cpu.clock_hz", platform.cpu.clock_hz, fastest.cpu.clock_hz);
+    if (overdrive.keys.empty()) return {};
+    for (const char* bank : {"axisram3", "axisram4", "axisram5", "axisram6"}) {
+      raise(bank + std::string(".bytes_per_second"), platform.find_memory(bank)->timing.bytes_per_second,
+            fastest.find_memory(bank)->timing.bytes_per_second);
     }
-    changes.push_back({"A 16 MiB cache", {{"cache.size_bytes", 1 << 24}}});
-    changes.push_back({"Convolution units that keep up with their streams", {{"npu.macs_per_unit", 1 << 16}}});
-    changes.push_back(
-        {"No set-up time for epochs", {{"npu.epoch_start_cycles", 0}, {"npu.controller_access_cycles", 0}}});
-    return changes;
+    return {overdrive};
   }
 };
 
