@@ -9,7 +9,7 @@ from npuemu.machine import Machine, MemoryEvent
 from npuemu.operators import Operation
 from npuemu.profile import Command, Finding, Layer, MemoryUse, Profile
 from npuemu.running import run
-from npuemu.sweeping import sweep
+from npuemu.sweeping.sweeper import sweep
 from npuemu.tensors import LayerTensor, Tensor
 from npuemu.verification import Verdict, verify
 from npuemu.workload_results import WorkloadFile, WorkloadResult

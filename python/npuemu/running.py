@@ -4,7 +4,7 @@ import contextlib
 import os
 import shlex
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,9 @@ from npuemu._native import StrPath
 from npuemu._shipped import is_source_tflite, is_whole_model, unwrapped
 from npuemu.device import Result, load
 from npuemu.errors import Error
-from npuemu.sweeping.compiler import Compiler
-from npuemu.sweeping.platforms import Board, Value, read_board
-from npuemu.sweeping.points import Network, make_points
+from npuemu.sweeping.compiler import Compilation, Compiler
+from npuemu.sweeping.platforms import Value, read_board
+from npuemu.sweeping.points import Network
 from npuemu.sweeping.vela import Vela
 from npuemu.sweeping.vela_system import matters_to_vela
 from npuemu.tensors import Array
@@ -61,44 +61,44 @@ def compile_for(
     vela: Vela | None = None,
 ) -> Compiled | None:
     """As a sweep would. None if it is no source model, or the platform has no Ethos-U or cannot be read."""
-    changed = {key.strip().lower(): [value] for key, value in (settings or {}).items()}
-    memory_mode = str(changed.pop("memory_mode", [memory_mode or ""])[0]) or None
+    changed = {key.strip().lower(): value for key, value in (settings or {}).items()}
+    memory_mode = str(changed.pop("memory_mode", memory_mode or "")) or None
     data = source_model(source)
-    board = read_board(str(platform), npu, memory_mode, system_config=system_config) if data else Board()
-    if not data or not board.npu:
+    if not data or not read_board(str(platform), npu, memory_mode, system_config=system_config).npu:
         if vela_flags:
             raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
         return None
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "MODEL.tflite"
-    modes = [board.memory_mode] if board.memory_mode and memory_mode else []
-    platforms = [platform]
-    if Path(platform).suffix.lower() == ".ini":
-        # Vela reads the file itself.
-        system = board.name.removeprefix("System_Config.")
-        chosen = {"config": Path(platform).absolute(), "system-config": system, "memory-mode": memory_mode}
-        vela_flags = [*(f"--{flag}={value}" for flag, value in chosen.items() if value), *vela_flags]
-        modes, platforms = [board.memory_mode or "Shared_Sram"], []
-        changed.setdefault("sram.size_bytes", [board.number("sram.size_bytes")])
-    (point,) = make_points([Network.of_bytes(name, data)], [board.npu], modes, platforms, changed)
-    try:
-        compiler = Compiler(vela_flags)
+    with naming_failures(name):
+        network = Network.of_bytes(name, data)
+        planned = Compiler(vela_flags).compilation_for(network, str(platform), npu, system_config, memory_mode, changed)
+        assert planned
         with contextlib.nullcontext(vela) if vela else contextlib.closing(Vela()) as running:
-            compiled, compilation = compiler.compilation_of(point).run(running, data)
+            compiled, compilation = planned.run(running, data)
+    return Compiled(compiled, memory_mode or compilation.memory_mode, account_of(compilation, platform, changed))
+
+
+@contextlib.contextmanager
+def naming_failures(name: str) -> Iterator[None]:
+    try:
+        yield
     except Error as error:
         raise Error(f"{name}: cannot compile it: {error}. --cpu-only runs it uncompiled") from error
-    assert point.memory_mode
-    configs, first_step = compiler.config_names, ""
+
+
+def account_of(compilation: Compilation, platform: StrPath, settings: Mapping[str, Value]) -> str:
+    """What it was compiled for, and the shell command that does the same."""
+    configs, first_step = compilation.config_names, ""
     if compilation.system:
-        options = [f"--platform={platform}", f"--memory-mode={point.memory_mode}"]
-        options += [f"--set={key}={value}" for key, value in point.settings if matters_to_vela(key)]
-        configs = [*configs, _SYSTEM_FILE]
+        options = [f"--platform={platform}", f"--npu={compilation.npu}", f"--memory-mode={compilation.memory_mode}"]
+        options += [f"--set={key}={value}" for key, value in settings.items() if matters_to_vela(key)]
+        configs = (*configs, _SYSTEM_FILE)
         first_step = f"npuemu vela-config {shlex.join(options)} >{_SYSTEM_FILE} && "
     # Vela takes the last of each.
     flags = compilation.all_flags()
     last = {flag.partition("=")[0] if "=" in flag else str(place): flag for place, flag in enumerate(flags)}
-    command = ["vela", name, *(f"--config={config}" for config in configs), *last.values()]
-    account = f"compiled for {platform} with Vela {compilation.release}: {first_step}{shlex.join(command)}"
-    return Compiled(compiled, memory_mode or point.memory_mode, account)
+    command = ["vela", compilation.network.name, *(f"--config={config}" for config in configs), *last.values()]
+    return f"compiled for {platform} with Vela {compilation.release}: {first_step}{shlex.join(command)}"
 
 
 def run(

@@ -1,6 +1,8 @@
 """Simulates several networks, streams and the CPU's work on one chip, over time."""
 
+import contextlib
 import ctypes
+import functools
 import json
 import numbers
 import os
@@ -13,8 +15,12 @@ from npuemu._console import log
 from npuemu._native import StrPath, WorkloadOptions, encode, encode_all, last_error, library
 from npuemu._shipped import is_source_tflite, is_whole_model
 from npuemu.errors import Error
-from npuemu.running import Compiled, compile_for
+from npuemu.running import account_of, naming_failures, source_model
+from npuemu.sweeping.compiler import Compilation, Compiler
+from npuemu.sweeping.linking import Footprint, first_compilations, fitted
 from npuemu.sweeping.platforms import read_board
+from npuemu.sweeping.points import Network
+from npuemu.sweeping.vela import Vela
 from npuemu.workload_results import WorkloadFile, WorkloadNetwork, WorkloadResult
 
 Source = StrPath | Mapping[str, Any]
@@ -82,44 +88,41 @@ def _is_compiled(path: Path) -> bool:
     return is_whole_model(data) and not is_source_tflite(data)
 
 
-def _compile(network: WorkloadNetwork, vela_flags: Sequence[str]) -> Compiled | None:
+def _source_of(network: WorkloadNetwork) -> Network | None:
     path = Path(network.path)
     # What is wrong with a missing file is for the run to say, with its place.
     is_there = path.exists() or any(parent.is_file() for parent in path.parents)
     if network.cpu_only or not (network.platform or network.npu) or not is_there or _is_compiled(path):
         return None
-    return compile_for(
-        path,
-        network.platform or read_board(None, network.npu).name,
-        npu=network.npu,
-        system_config=network.system_config,
-        memory_mode=network.memory_mode,
-        settings=network.settings,
-        vela_flags=vela_flags,
-    )
+    return Network.of_bytes(network.path, data) if (data := source_model(path)) else None
 
 
 def compile_sources(workload: WorkloadFile, vela_flags: Sequence[str], folder: Path, quiet: bool) -> Changes:
     """Compiles the source models into the folder, and returns the changes that put the results in their place."""
+    sources = {task: source for task, network in workload.networks.items() if (source := _source_of(network))}
+    first = first_compilations(Compiler(vela_flags), workload, sources) if sources else {}
+    if not first:
+        if vela_flags:
+            raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
+        return []
     changes: Changes = []
-    made: dict[str, Changes] = {}
-    for task, network in workload.networks.items():
-        if repr(network) not in made:
-            made[repr(network)] = []
-            try:
-                compiled = _compile(network, vela_flags)
-            except Error as error:
-                raise Error(f"tasks.{task}: {error}", error.status) from error
-            if compiled:
-                if not quiet:
-                    log("info", f"{task}: {compiled.account}")
-                path = folder / task / f"{Path(network.path).stem}_vela.tflite"
-                path.parent.mkdir()
-                path.write_bytes(compiled.data)
-                made[repr(network)] = [("network", path), ("memory_mode", compiled.memory_mode)]
-        changes += [(f"tasks.{task}.{key}", value) for key, value in made[repr(network)]]
-    if vela_flags and not changes:
-        raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
+    with contextlib.closing(Vela()) as vela:
+
+        @functools.cache
+        def compiled(planned: Compilation) -> tuple[Path, Compilation]:
+            with naming_failures(planned.network.name):
+                data, made = planned.run(vela, planned.network.read_bytes())
+            path = Path(tempfile.mkdtemp(dir=folder), f"{planned.network.path.stem}_vela.tflite")
+            path.write_bytes(data)
+            return path, made
+
+        for task, planned in fitted(workload, first, lambda each: Footprint.of(compiled(each)[0])).items():
+            (path, made), network = compiled(planned), workload.networks[task]
+            if not quiet:
+                platform = network.platform or read_board(None, network.npu).name
+                log("info", f"{task}: {account_of(made, platform, network.settings)}")
+            mode = network.memory_mode or made.memory_mode
+            changes += [(f"tasks.{task}.network", path), (f"tasks.{task}.memory_mode", mode)]
     return changes
 
 

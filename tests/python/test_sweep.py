@@ -13,7 +13,6 @@ import pytest
 from distributed import LocalCluster
 
 import npuemu
-from npuemu.sweeping.output import mark_pareto_front
 from tools.difftest import vela
 
 ROOT = Path(__file__).parents[2]
@@ -146,19 +145,3 @@ def test_local_processes_and_dask_give_one_table_even_if_a_worker_is_killed(tmp_
     assert killed
     tables = {(tmp_path / name / "sweep.csv").read_text() for name in ("plain", "local", "dask")}
     assert len(tables) == 1
-
-
-def test_the_pareto_front_leaves_out_what_is_beaten_or_does_not_fit():
-    costs = [
-        (1, 256, 100, ""),
-        (2, 128, 100, ""),
-        (2, 128, 100, ""),
-        (2, 256, 100, ""),
-        (3, 256, 50, ""),
-        (0, 32, 1, "does_not_fit"),
-    ]
-    names = ("latency_ms", "macs_per_cycle", "sram_bytes", "findings")
-    rows = [dict(zip(names, values, strict=True), network="n", error="", pareto=False) for values in costs]
-    rows.append(rows[-1] | {"findings": "", "memories": {"sram": {"used_bytes": 101, "size_bytes": 100}}})
-    mark_pareto_front(rows)
-    assert [row["pareto"] for row in rows] == [True, True, True, False, True, False, False]

@@ -12,7 +12,7 @@ import pytest
 import npuemu
 from npuemu.sweeping.compiler import Compiler
 from npuemu.sweeping.inputs import Inputs
-from npuemu.sweeping.points import Network, make_points
+from npuemu.sweeping.points import Network, Space
 
 ROOT = Path(__file__).parents[2]
 DIGITS = ROOT / "models" / "examples" / "digits"
@@ -101,7 +101,7 @@ def test_a_network_is_compiled_to_fit_its_platform():
 
 def test_velas_flags_follow_the_platform():
     def flags(platform=None, npus=(), settings=None, user_flags=()):
-        (point,) = make_points([Network.at(SOURCE, Inputs())], npus, (), [platform] if platform else [], settings or {})
+        (point,) = Space(Network.at(SOURCE, Inputs()), npus, (), [platform] if platform else [], settings or {})
         given = dict(flag.split("=") for flag in Compiler(user_flags).compilation_of(point).all_flags())
         return given["--accelerator-config"], given["--memory-mode"], int(given["--arena-cache-size"])
 

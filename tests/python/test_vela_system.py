@@ -11,7 +11,7 @@ import npuemu
 from npuemu.sweeping.compiler import Compiler
 from npuemu.sweeping.inputs import Inputs
 from npuemu.sweeping.platforms import read_board
-from npuemu.sweeping.points import Network, make_points
+from npuemu.sweeping.points import Network, Space
 from npuemu.sweeping.vela_system import system_of
 
 SOURCE = Path(__file__).parents[2] / "models" / "examples" / "digits" / "digits.tflite"
@@ -70,7 +70,7 @@ def test_vela_reports_the_rate_that_the_platform_has(platform, tmp_path):
     ],
 )
 def test_points_that_vela_cannot_tell_apart_share_a_compilation(mode, settings, count):
-    points, compiler = make_points([Network.at(SOURCE, Inputs())], (), [mode], (), settings), Compiler([])
+    points, compiler = Space(Network.at(SOURCE, Inputs()), (), [mode], (), settings), Compiler([])
     assert len({compiler.compilation_of(point).key for point in points}) == count
 
 

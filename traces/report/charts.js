@@ -47,10 +47,10 @@ function ticks(low, high, count) {
   return Array.from({length: Math.floor(high / step) - first + 1}, (_, n) => (first + n) * step);
 }
 
-/** Maps values to pixels. `names` makes it an axis of categories, whose values are their indices. */
-function axis({values, log, names}, from, to) {
+/** Maps values to pixels. `names` makes it an axis of categories, whose values are their indices. A linear one begins at `start`. */
+function axis({values, log, names, start = 0}, from, to) {
   const scale = log ? Math.log10 : value => value;
-  const low = names ? -0.5 : log ? scale(least(values)) - 0.15 : 0;
+  const low = names ? -0.5 : log ? scale(least(values)) - 0.15 : start;
   const high = names ? names.length - 0.5 : log ? scale(most(values)) + 0.15 : most(values) * 1.05 || 1;
   const decades = () => Array.from({length: Math.ceil(high) - Math.floor(low) + 1}, (_, n) => 10 ** (Math.floor(low) + n))
       .flatMap(decade => high - low < 3 ? [decade, 2 * decade, 5 * decade] : [decade])

@@ -11,10 +11,10 @@ from tqdm import tqdm
 
 from npuemu._console import Parser, log, printable, whole_number
 from npuemu.errors import Error, Status
-from npuemu.sweeping import sweep
-from npuemu.sweeping.measurement import Row
+from npuemu.sweeping.answer import Rows
 from npuemu.sweeping.platforms import Value
-from npuemu.sweeping.points import MAX_POINTS
+from npuemu.sweeping.points import MAX_POINTS, plain_value
+from npuemu.sweeping.sweeper import LARGEST_GRID, sweep
 
 _ERRORS_SHOWN = 5
 
@@ -24,14 +24,18 @@ def _split(lists: Iterable[str]) -> list[str]:
 
 
 def _values(item: str) -> Sequence[Value]:
-    """A value, or FIRST:LAST:STEP."""
+    """A value, FIRST:LAST:STEP, or FIRST:LAST:xFACTOR."""
     if ":" not in item:
         return [item]
-    try:
-        first, last, step = (int(part, 0) for part in item.split(":"))
-        values = range(first, last + (1 if step > 0 else -1), step)
-    except ValueError as error:
-        raise Error(f"'{item}' is not FIRST:LAST:STEP in whole numbers") from error
+    multiplies = ":x" in item.lower()
+    parts = [plain_value(part.lower().removeprefix("x")) for part in item.split(":")]
+    numbers = [part for part in parts if isinstance(part, int)]
+    if len(parts) != 3 or len(numbers) != 3 or not numbers[2] or (multiplies and (numbers[0] < 1 or numbers[2] < 2)):
+        raise Error(f"'{item}' is not FIRST:LAST:STEP or FIRST:LAST:xFACTOR in whole numbers")
+    first, last, step = numbers
+    values: Sequence[int] = range(first, last + (1 if step > 0 else -1), step)
+    if multiplies:
+        values = [first * step**power for power in range(last.bit_length()) if first * step**power <= last]
     if not values:
         raise Error(f"'{item}' steps away from its last value")
     if values[MAX_POINTS:]:
@@ -63,19 +67,32 @@ def _places(options: Sequence[str]) -> list[str]:
 def _parser() -> Parser:
     parser = Parser(
         "sweep",
-        "Run networks over every combination of NPUs, memory modes and platform keys. Run it again to resume.",
-        "Exit status: 0, or 1 if a point failed.",
+        "Run networks or workloads over a space of NPUs and settings, and name the best point. Run it again to resume.",
+        "Exit status: 0, or 1 if a point failed to run or no point meets every requirement.",
     )
-    parser.add_argument("networks", nargs="+", metavar="MODEL", help="a source .tflite, or what 'npuemu run' takes")
+    parser.add_argument(
+        "networks", nargs="+", metavar="FILE", help="a workload's .json, a source .tflite, or what 'npuemu run' takes"
+    )
     parser.add_argument("-o", "--output", default="sweep", metavar="DIR", help="where everything is kept (sweep)")
     for name, value, text in (
         ("--npu", "NAME,...", "sizes to compile for; also u55, u65, u85 and all (the platform's, or u55-128)"),
         ("--memory-mode", "MODE,...", "(the platform's, or Shared_Sram on U55 and else Dedicated_Sram)"),
         ("--platform", "NAME|FILE", "may be repeated (each NPU's default)"),
         ("--place", "ROLE=MEMORY,...", "an axis: where the constants, arena or cache lie, as in 'npuemu run'"),
-        ("--set", "KEY=VALUE,...", "an axis; a value may be FIRST:LAST:STEP"),
+        ("--set", "KEY=VALUE,...", "an axis; a value may be FIRST:LAST:STEP or FIRST:LAST:xFACTOR"),
+        ("--objective", "[min:|max:]COLUMN", "what makes a point best; a further one breaks ties (the lowest price)"),
+        ("--limit", "CONDITION", "what a point must keep, such as 'latency_ms<=5'; may be repeated"),
     ):
         parser.add_argument(name, action="append", default=[], metavar=value, help=text)
+    parser.add_argument("--figures", metavar="NAME|FILE", help="of energy, area and price (a workload's own)")
+    parser.add_argument("--rate", type=float, metavar="HZ", help="inferences a second that a single network must keep")
+    method = parser.add_mutually_exclusive_group()
+    method.add_argument("--grid", dest="search", action="store_false", default=None, help="run every point")
+    method.add_argument(
+        "--search", action="store_true", default=None, help=f"run only some (past {LARGEST_GRID:,} points)"
+    )
+    parser.add_argument("--budget", type=whole_number, metavar="N", help="search, with so many points (a tenth)")
+    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="of the search (0)")
     parser.add_argument(
         "--vela-flags", type=shlex.split, default=[], metavar="FLAGS", help="as --vela-flags='--optimise Size'"
     )
@@ -88,10 +105,11 @@ def _parser() -> Parser:
     return parser
 
 
-def _summary(rows: Sequence[Row], folder: Path) -> list[str]:
+def _summary(rows: Rows, folder: Path) -> list[str]:
     counts = (sum(bool(row[name]) for row in rows) for name in ("error", "pareto", "uncalibrated"))
     head = "{} points: {} failed, {} on the Pareto front, {} far outside what was calibrated".format(len(rows), *counts)
-    return [head, f"table: {folder / 'sweep.csv'}", f"page: {folder / 'sweep.html'}"]
+    answers = [line for answer in rows.answers if answer.best for line in ("", *answer.lines)]
+    return [head, f"table: {folder / 'sweep.csv'}", f"page: {folder / 'sweep.html'}", *answers]
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -114,6 +132,13 @@ def main(arguments: Sequence[str]) -> int:
             memory_modes=_split(given.memory_mode),
             platforms=given.platform,
             settings=_settings([*given.set, *_places(given.place)]),
+            figures=given.figures,
+            rate_hz=given.rate,
+            objectives=_split(given.objective),
+            limits=given.limit,
+            search=given.search,
+            budget=given.budget,
+            seed=given.seed,
             vela_flags=given.vela_flags,
             jobs=given.jobs,
             scheduler=given.scheduler,
@@ -123,6 +148,13 @@ def main(arguments: Sequence[str]) -> int:
     errors = Counter(row["error"] for row in rows if row["error"])
     for message, count in errors.most_common(_ERRORS_SHOWN):
         log("error", f"{count} of the points: {message}")
+    skipped = Counter(row["why"] for row in rows if row["verdict"] == "not_applicable")
+    for message, count in skipped.most_common(_ERRORS_SHOWN):
+        log("warning", f"{count} of the points did not run: {message}")
     if not given.quiet:
-        print(*map(printable, _summary(rows, Path(given.output))), sep="\n")
-    return Status.EXPECTATION_FAILED if errors else Status.OK
+        print(*map(printable, _summary(rows, Path(given.output))), sep="\n", flush=True)
+    unmet = [line for answer in rows.answers if not answer.best for line in answer.lines]
+    for line in unmet:
+        print(printable(line), file=sys.stderr)
+    has_figures = any(row["macs_per_cycle"] is not None for row in rows)
+    return Status.EXPECTATION_FAILED if errors or unmet or not has_figures else Status.OK

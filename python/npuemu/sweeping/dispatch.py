@@ -1,10 +1,11 @@
 """Keeps the workers busy until every point has a result."""
 
+import itertools
 import math
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from npuemu._files import write_whole
@@ -12,8 +13,9 @@ from npuemu.errors import Error
 from npuemu.sweeping.compiler import Compilation, compile_model
 from npuemu.sweeping.folder import Folder
 from npuemu.sweeping.inputs import Inputs
-from npuemu.sweeping.measurement import Row, measure
-from npuemu.sweeping.points import Network, Point, release
+from npuemu.sweeping.measurement import Row, Run, failure, measure
+from npuemu.sweeping.planner import Origins, Planner
+from npuemu.sweeping.points import Contents, Network, Point, release
 from npuemu.sweeping.workers import Workers
 
 # Quick points go together, so that handing them out costs little, and a kill wastes little.
@@ -21,93 +23,128 @@ _BATCH_SECONDS = 0.2
 _MOST_ATTEMPTS = 3
 
 
-@dataclass(eq=False)
-class _Group:
-    """The points that run one compiled file."""
+@dataclass(frozen=True)
+class _Job:
+    key: str
+    run: Run
+    origins: Origins
 
-    origin: Compilation | Network
-    waiting: deque[str] = field(default_factory=deque)
-    seconds_each: float = math.inf
-    is_compiling: bool = False
+
+# What a worker is given to do.
+_Task = Compilation | list[_Job]
 
 
 class Dispatcher:
-    def __init__(self, folder: Folder, inputs: Inputs, workers: Workers, on_done: Callable[[int], None]) -> None:
-        self._folder, self._inputs, self._workers, self._on_done = folder, inputs, workers, on_done
-        self._points: dict[str, Point] = {}
-        self._groups: dict[Compilation | Network, _Group] = {}
-        self._running: dict[Future[Any], tuple[_Group, list[str]]] = {}
-        self._losses: dict[str, int] = {}
+    """A point is planned only when there is room for it, and then waits for the compilations that it needs."""
 
-    def run(self, points: Mapping[str, tuple[Point, Compilation | None]]) -> None:
-        for key, (point, compilation) in points.items():
-            origin = compilation or point.network
-            self._points[key] = point
-            self._groups.setdefault(origin, _Group(origin)).waiting.append(key)
+    def __init__(
+        self, planner: Planner, folder: Folder, inputs: Inputs, workers: Workers, on_done: Callable[[int], None]
+    ) -> None:
+        self._planner, self._folder, self._inputs = planner, folder, inputs
+        self._workers, self._on_done = workers, on_done
+        self._unplanned: deque[tuple[str, Point]] = deque()
+        self._to_compile: deque[Compilation] = deque()
+        self._waiting_for: dict[str, list[tuple[str, Point]]] = {}  # By the key of a compilation.
+        self._failures: dict[str, str] = {}  # Likewise.
+        self._ready: deque[_Job] = deque()
+        self._running: dict[Future[Any], _Task] = {}
+        self._losses: Counter[str] = Counter()
+        self._seconds_each: defaultdict[str, float] = defaultdict(lambda: math.inf)
+
+    def run(self, points: Mapping[str, Point]) -> None:
+        self._unplanned += points.items()
         while self._fill():
             done = wait(self._running, return_when=FIRST_COMPLETED).done
             self._inputs.require_unchanged()
             for future in done:
-                self._collect(future, *self._running.pop(future))
+                self._collect(future, self._running.pop(future))
 
     def _fill(self) -> bool:
         # After a worker has died, a point that may have killed it runs alone, so that it takes no other with it.
         is_wary = any(count > 1 for count in self._losses.values())
         room = 1 if is_wary else 2 * self._workers.count()
-        for group in self._groups.values():
-            while group.waiting and not group.is_compiling and len(self._running) < room:
-                self._submit(group, room)
+        while len(self._running) < room and (self._to_compile or self._ready or self._unplanned):
+            if self._to_compile:
+                compilation = self._to_compile.popleft()
+                future = self._workers.submit(compile_model, compilation.network.read_bytes(), compilation)
+                self._running[future] = compilation
+            elif self._unplanned and len(self._ready) < self._batch_size(room):
+                self._plan(*self._unplanned.popleft())
+            else:
+                self._submit([self._ready.popleft() for _ in range(min(self._batch_size(room), len(self._ready)))])
         return bool(self._running)
 
-    def _submit(self, group: _Group, room: int) -> None:
-        origin = group.origin
-        if isinstance(origin, Compilation) and not self._folder.compiled(origin.key).exists():
-            group.is_compiling = True
-            self._running[self._workers.submit(compile_model, origin.network.read_bytes(), origin)] = group, []
-            return
-        size = 1 if self._losses else min(_BATCH_SECONDS / group.seconds_each, len(group.waiting) / room)
-        keys = [group.waiting.popleft() for _ in range(max(int(size), 1))]
-        network = (
-            self._folder.compiled(origin.key).read_bytes() if isinstance(origin, Compilation) else origin.contents()
-        )
-        points = [self._points[key] for key in keys]
-        self._running[self._workers.submit(measure, network, points, release())] = group, keys
+    def _batch_size(self, room: int) -> int:
+        if self._losses or not self._ready:
+            return 1
+        seconds = max(self._seconds_each[self._ready[end].run.point.subject.name] for end in (0, -1))
+        return max(int(min(_BATCH_SECONDS / seconds, (len(self._ready) + len(self._unplanned)) / room)), 1)
 
-    def _collect(self, future: "Future[Any]", group: _Group, keys: list[str]) -> None:
-        was_compiling, group.is_compiling = group.is_compiling, False
+    def _plan(self, key: str, point: Point) -> None:
+        try:
+            run, origins = self._planner.plan(point, self._folder)
+        except Error as error:
+            return self._record([key], [failure(error)])
+        compilations = {origin.key: origin for origin in origins.values() if isinstance(origin, Compilation)}
+        missing = [each for each in compilations if not self._folder.compiled(each).exists()]
+        if not missing:
+            return self._ready.append(_Job(key, run, origins))
+        if failed := [each for each in missing if each in self._failures]:
+            return self._record([key], [{"error": self._failures[failed[0]]}])
+        for each in missing:
+            if each not in self._waiting_for:
+                self._waiting_for[each] = []
+                self._to_compile.append(compilations[each])
+        return self._waiting_for[missing[-1]].append((key, point))
+
+    def _contents(self, origin: Compilation | Network) -> Contents:
+        return self._folder.compiled(origin.key).read_bytes() if isinstance(origin, Compilation) else origin.contents()
+
+    def _submit(self, jobs: list[_Job]) -> None:
+        # A pickle holds each object once, however many runs have it.
+        origins = set(itertools.chain.from_iterable(job.origins.values() for job in jobs))
+        contents = {origin: self._contents(origin) for origin in origins}
+        runs = [(job.run, {task: contents[origin] for task, origin in job.origins.items()}) for job in jobs]
+        self._running[self._workers.submit(measure, runs, release())] = jobs
+
+    def _collect(self, future: "Future[Any]", task: _Task) -> None:
         try:
             result = future.result()
         except Error as error:
-            self._fail(group, str(error))
+            self._fail(task, str(error))
         except Exception as error:  # Each kind of pool has its own for a lost worker.
-            self._note_loss(group, keys, error)
+            self._note_loss(task, error)
         else:
-            if was_compiling and isinstance(group.origin, Compilation):
-                write_whole(self._folder.compiled(group.origin.key), result)
-                self._losses.pop(group.waiting[0], None)
+            if isinstance(task, Compilation):
+                write_whole(self._folder.compiled(task.key), result)
+                self._release(task)
             else:
-                group.seconds_each = max(row["seconds"] for row in result)
-                self._record(keys, result)
+                self._seconds_each[task[0].run.point.subject.name] = max(row["seconds"] for row in result)
+                self._record([job.key for job in task], result)
 
-    def _note_loss(self, group: _Group, keys: list[str], error: Exception) -> None:
-        group.waiting.extendleft(reversed(keys))
-        first = group.waiting[0]
-        self._losses[first] = self._losses.get(first, 0) + 1
-        if self._losses[first] < _MOST_ATTEMPTS:
-            return
-        message = f"its worker failed {_MOST_ATTEMPTS} times: {error!r}"
-        if keys:
-            self._record([group.waiting.popleft()], [{"error": message}])
+    def _release(self, compilation: Compilation) -> None:
+        del self._losses[compilation.key]
+        self._unplanned.extendleft(reversed(self._waiting_for.pop(compilation.key)))
+
+    def _note_loss(self, task: _Task, error: Exception) -> None:
+        key = task.key if isinstance(task, Compilation) else task[0].key
+        self._losses[key] += 1
+        if self._losses[key] >= _MOST_ATTEMPTS:
+            self._fail(task, f"its worker failed {_MOST_ATTEMPTS} times: {error!r}")
+        elif isinstance(task, Compilation):
+            self._to_compile.appendleft(task)
         else:
-            self._fail(group, message)
+            self._ready.extendleft(reversed(task))
 
-    def _fail(self, group: _Group, message: str) -> None:
-        keys = list(group.waiting)
-        group.waiting.clear()
-        self._record(keys, [{"error": message}] * len(keys))
+    def _fail(self, task: _Task, message: str) -> None:
+        if isinstance(task, Compilation):
+            self._failures[task.key] = message
+            self._release(task)
+        else:
+            self._record([job.key for job in task], [{"error": message}] * len(task))
 
     def _record(self, keys: list[str], rows: list[Row]) -> None:
         self._folder.record(zip(keys, rows, strict=True))
         for key in keys:
-            self._losses.pop(key, None)
+            del self._losses[key]
         self._on_done(len(keys))

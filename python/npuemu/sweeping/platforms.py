@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from npuemu._locations import executable
 
-Value = int | str
+Value = int | float | str
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Board:
     name: str = ""
     npu: str | None = None  # If it is an Ethos-U.
     keys: Mapping[str, str] = field(default_factory=dict)
+    totals: Mapping[str, str] = field(default_factory=dict)  # What its figures say of its `price` and `area`.
     error: str = ""
 
     @property
@@ -27,6 +28,11 @@ class Board:
         """The rarer keys are listed only where they are set, and are otherwise 0."""
         return int(self.keys.get(key, 0))
 
+    def memories(self) -> list[str]:
+        return [
+            key.removesuffix(".bytes_per_second") for key in self.keys if re.fullmatch(r"\w+\.bytes_per_second", key)
+        ]
+
 
 def read_board(
     platform: str | None,
@@ -34,10 +40,11 @@ def read_board(
     memory_mode: str | None = None,
     settings: Iterable[tuple[str, Value]] = (),
     system_config: str | None = None,
+    figures: str | None = None,
 ) -> Board:
     """The command line resolves it, so presets, bases and Vela's files mean what they do in a run."""
     given = {"platform": platform, "npu": npu, "memory-mode": memory_mode, "system-config": system_config}
-    options = [f"--{name}={value}" for name, value in given.items() if value]
+    options = [f"--{name}={value}" for name, value in (given | {"figures": figures}).items() if value]
     options += [f"--set={key}={value}" for key, value in settings]
     done = subprocess.run(
         [executable(), "platforms", *options], capture_output=True, text=True, errors="replace", check=False
@@ -47,4 +54,5 @@ def read_board(
     title, _, table = done.stdout.partition("\n")
     name, npu = re.findall(r"^(.*?) with ([\w-]+)(?::|$)", title)[0]
     keys = dict(re.findall(r"^(\S+) +(\S+)", table, re.MULTILINE))
-    return Board(name, npu if npu.startswith("ethos-u") else None, keys)
+    totals = dict(re.findall(r"^(price|area): (.*)", table, re.MULTILINE))
+    return Board(name, npu if npu.startswith("ethos-u") else None, keys, totals)

@@ -1,10 +1,11 @@
-"""The grid of a sweep."""
+"""What a sweep runs, and the space of its points."""
 
+import functools
 import hashlib
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,10 @@ from typing import Any
 from npuemu import _native
 from npuemu._native import StrPath
 from npuemu._shipped import is_source_tflite, is_whole_model, unwrapped
-from npuemu.errors import Error, Status
+from npuemu.errors import Error
 from npuemu.sweeping.inputs import Inputs, project_files, vela_summaries_beside
-from npuemu.sweeping.platforms import Board, Value, read_board
+from npuemu.sweeping.platforms import Value, read_board
+from npuemu.sweeping.search import Axis, Index
 
 NPUS = (
     *(f"ethos-u55-{macs}" for macs in (32, 64, 128, 256)),
@@ -22,7 +24,7 @@ NPUS = (
     *(f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)),
 )
 MEMORY_MODES = ("Shared_Sram", "Dedicated_Sram", "Sram_Only")
-MAX_POINTS = 1_000_000
+MAX_POINTS = 1_000_000  # That run.
 _DEFAULT_NPU = "ethos-u55-128"
 
 # What a worker is given: bytes where they are enough, so that it need not see our files. The network is first.
@@ -71,10 +73,15 @@ class Network:
 
 
 @dataclass(frozen=True)
-class Point:
-    """An `npu` or a `memory_mode` of None is the compiled network's own."""
+class Workload:
+    name: str  # The path of its file, as it was given.
 
-    network: Network
+
+@dataclass(frozen=True)
+class Point:
+    """What is None is left to the network or the workload, and then to the platform."""
+
+    subject: Network | Workload
     npu: str | None
     memory_mode: str | None
     platform: str | None
@@ -82,7 +89,7 @@ class Point:
 
     def columns(self) -> dict[str, Any]:
         named = {
-            "network": self.network.name,
+            "network": self.subject.name,
             "npu": self.npu,
             "memory_mode": self.memory_mode,
             "platform": self.platform,
@@ -90,14 +97,16 @@ class Point:
         return named | dict(self.settings)
 
 
-def _value(given: Value) -> Value:
+def plain_value(given: Value) -> Value:
     """So that 64, "0x40" and "6.4e1" are one point."""
     text = str(given).strip()
     try:
         number = int(text, 16) if text.lower().startswith("0x") else float(text)
     except ValueError:
         return text
-    return int(number) if math.isfinite(number) and number == int(number) else text
+    if isinstance(number, int) or math.isfinite(number):
+        return int(number) if number == int(number) else number
+    return text
 
 
 def _npus(names: Iterable[str]) -> list[str]:
@@ -111,56 +120,73 @@ def _npus(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(chosen))
 
 
-def _memory_mode(name: str) -> str:
+def known_mode(name: str) -> str:
     for mode in MEMORY_MODES:
         if mode.lower() == name.strip().lower():
             return mode
     raise Error(f"unknown memory mode '{name}'; choose from {', '.join(MEMORY_MODES)}")
 
 
-def _usual_mode(npu: str, platform: str | None) -> str:
+def usual_mode(npu: str, platforms_own: str | None) -> str:
     """The platform's, or else as in Arm's published runs. A U55 cannot write to `ext`, so it has no Dedicated_Sram."""
-    mode = (read_board(platform, npu) if platform else Board()).memory_mode or "Dedicated_Sram"
+    mode = platforms_own or "Dedicated_Sram"
     return "Shared_Sram" if "u55" in npu and mode == "Dedicated_Sram" else mode
 
 
-def _targets(
-    network: Network, sizes: Sequence[str], modes: Sequence[str], platform: str | None
-) -> list[tuple[str | None, str | None]]:
-    if not network.is_source:
-        return [(None, mode) for mode in modes] or [(None, None)]
-    npus = sizes or [(read_board(platform) if platform else Board()).npu or _DEFAULT_NPU]
-    return [(npu, mode) for npu in npus for mode in modes or [_usual_mode(npu, platform)]]
+class Space:
+    """Every combination of the axes, for one network or workload. Points are made only when they are asked for."""
+
+    def __init__(
+        self,
+        subject: Network | Workload,
+        npus: Iterable[str],
+        memory_modes: Iterable[str],
+        platforms: Iterable[StrPath],
+        settings: Mapping[str, Iterable[Value]],
+    ) -> None:
+        self.subject = subject
+        self.settings = {
+            key.strip().lower(): list(dict.fromkeys(map(plain_value, values))) for key, values in settings.items()
+        }
+        for key in self.settings.keys() & {"npu", "memory_mode", "platform"}:
+            raise Error(f"{key} is no key to set, but an axis of its own: --{key.replace('_', '-')}")
+        if not all(self.settings.values()):
+            raise Error("a sweep needs at least one value for each key")
+        is_compiled = isinstance(subject, Network) and not subject.is_source
+        named = (_npus(npus)[: 0 if is_compiled else None], map(known_mode, memory_modes), map(str, platforms))
+        self._values: list[list[Any]] = [[*dict.fromkeys(names)] or [None] for names in named]
+        self._values += self.settings.values()
+        self.platforms: list[str | None] = self._values[2]
+        self.size = math.prod(map(len, self._values))
+        self._read_board = functools.cache(read_board)
+
+    def __iter__(self) -> Iterator[Point]:
+        return itertools.starmap(self._point, itertools.product(*self._values))
+
+    def _point(self, npu: str | None, mode: str | None, platform: str | None, *values: Value) -> Point:
+        if isinstance(self.subject, Network) and self.subject.is_source:
+            npu = npu or (platform and self._read_board(platform).npu) or _DEFAULT_NPU
+            mode = mode or usual_mode(npu, platform and self._read_board(platform, npu).memory_mode)
+        return Point(self.subject, npu, mode, platform, tuple(zip(self.settings, values, strict=True)))
+
+    @functools.cached_property
+    def _in_order(self) -> list[list[Any]]:
+        """To a search, numbers that are near each other are alike."""
+        return [sorted(values) if _are_numbers(values) else values for values in self._values]
+
+    def axes(self) -> list[Axis]:
+        return [Axis(len(values), _are_numbers(values)) for values in self._values]
+
+    def point_at(self, index: Index) -> Point:
+        return self._point(*(values[place] for values, place in zip(self._in_order, index, strict=True)))
+
+    def corners(self) -> list[Point]:
+        """The first point and the last."""
+        return [self._point(*(values[end] for values in self._values)) for end in (0, -1)]
 
 
-def make_points(
-    networks: Sequence[Network],
-    npus: Iterable[str],
-    memory_modes: Iterable[str],
-    platforms: Iterable[StrPath],
-    settings: Mapping[str, Iterable[Value]],
-) -> list[Point]:
-    sizes, modes = _npus(npus), list(dict.fromkeys(map(_memory_mode, memory_modes)))
-    places: list[str | None] = [*dict.fromkeys(map(str, platforms))] or [None]
-    axes = [
-        [(key.strip().lower(), value) for value in dict.fromkeys(map(_value, values))]
-        for key, values in settings.items()
-    ]
-    if "memory_mode" in map(str.lower, settings):
-        raise Error("memory modes are an axis of their own, since each needs its own compilation")
-    if not networks or not all(axes):
-        raise Error("a sweep needs at least one network, and one value for each key")
-    count = math.prod([len(networks), len(places), len(sizes) or 1, len(modes) or 1, *map(len, axes)])
-    if count > MAX_POINTS:
-        raise Error(f"{count:,} points pass the limit of {MAX_POINTS:,}", Status.LIMIT_REACHED)
-
-    points = []
-    for network in networks:
-        # Each platform has as many targets, and the platform varies faster than they do.
-        for targets in zip(*(_targets(network, sizes, modes, platform) for platform in places), strict=True):
-            for (npu, mode), platform in zip(targets, places, strict=True):
-                points += [Point(network, npu, mode, platform, values) for values in itertools.product(*axes)]
-    return points
+def _are_numbers(values: Iterable[object]) -> bool:
+    return all(isinstance(value, int | float) for value in values)
 
 
 def release() -> str:

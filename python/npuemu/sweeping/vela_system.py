@@ -64,6 +64,11 @@ def home_of(board: Board, role: str, usual_port: str) -> str:
     return board.keys.get("ext.memory", name) if name == "ext" else name
 
 
+def fast_memory_of(board: Board) -> str:
+    """The one that Vela takes for SRAM."""
+    return home_of(board, "cache" if board.memory_mode == "Dedicated_Sram" else "arena", "sram")
+
+
 def _figures(board: Board, memory: str) -> dict[str, float]:
     """What the NPU sees of a memory through its port, in Vela's terms."""
     assert board.npu
@@ -109,7 +114,7 @@ def system_of(board: Board) -> System:
     """Vela knows two memories. What lies where follows from the board's memory mode and its `place` keys."""
     assert board.npu
     is_dedicated = board.memory_mode == "Dedicated_Sram"
-    memories = {"Sram": _figures(board, home_of(board, "cache" if is_dedicated else "arena", "sram"))}
+    memories = {"Sram": _figures(board, fast_memory_of(board))}
     if is_dedicated:
         homes = (_figures(board, home_of(board, role, "ext")) for role in ("constants", "arena"))
         memories["Dram"] = min(homes, key=lambda figures: figures["clock_scale"])

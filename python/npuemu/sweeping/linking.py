@@ -1,0 +1,99 @@
+"""Compiles a workload's networks so that they fit in memory together.
+
+Vela takes as much SRAM as helps, up to what it is offered. Each network first gets what it likes. If they then do
+not fit, those that took most are compiled again for an equal share of what the others and the firmware leave.
+"""
+
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from npuemu._locations import executable
+from npuemu.sweeping.compiler import Compilation, Compiler
+from npuemu.sweeping.points import Network, plain_value
+from npuemu.workload_results import WorkloadFile
+
+# Shares are whole numbers of this, so that more points have the same ones.
+_SHARE_BYTES = 4096
+# For the padding between buffers, and the runtime's own tables.
+_SPARE_BYTES_A_NETWORK = 4096
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """The bytes of a compiled network's parts."""
+
+    constants: int
+    arena: int
+    cache: int
+
+    @classmethod
+    def of(cls, compiled: Path) -> "Footprint":
+        """All 0 for a file that cannot be loaded, which is for its run to report."""
+        text = subprocess.run([executable(), "inspect", compiled], capture_output=True, check=False).stdout
+        rows = re.findall(rb"^(\S.*?)  +([\d,]+)  \S+ +0x[0-9a-f]+$", text, re.MULTILINE)
+
+        def total(*names: bytes) -> int:
+            return sum(int(size.replace(b",", b"")) for name, size in rows if name.startswith(names))
+
+        return cls(total(b"commands", b"constants"), total(b"arena"), total(b"fast"))
+
+
+def first_compilations(
+    compiler: Compiler, file: WorkloadFile, networks: Mapping[str, Network]
+) -> dict[str, Compilation]:
+    """By task, for those that have a source model and an Ethos-U."""
+    compilations = {
+        task: compiler.compilation_for(
+            networks[task], it.platform, it.npu, it.system_config, it.memory_mode, it.settings
+        )
+        for task, it in file.networks.items()
+        if task in networks and networks[task].is_source and not it.cpu_only and (it.platform or it.npu)
+    }
+    # A cache has a size of its own. Without a limit on the arena, points that differ in SRAM share a compilation.
+    return {
+        task: each if each.memory_mode == "Dedicated_Sram" else replace(each, sram_bytes=0)
+        for task, each in compilations.items()
+        if each
+    }
+
+
+def _equal_share(needs: Iterable[int], room: int) -> int:
+    """The most that any can have, if each that needs less gets what it needs."""
+    waiting = sorted(needs)
+    while len(waiting) > 1 and waiting[0] * len(waiting) <= room:
+        room -= waiting.pop(0)
+    return room // len(waiting)
+
+
+def _taken_by_others(file: WorkloadFile, memory: str) -> int:
+    streams = [each for each in file.document.get("streams", {}).values() if each["memory"].lower() == memory]
+    sizes = [file.document.get("reserve", {}).get(memory, 0), *(each.get("buffer_bytes", 0) for each in streams)]
+    return sum(int(plain_value(size)) for size in sizes)
+
+
+def fitted(
+    file: WorkloadFile, first: Mapping[str, Compilation], footprint_of: Callable[[Compilation], Footprint]
+) -> dict[str, Compilation]:
+    """The first compilations, but with less SRAM where they do not fit together."""
+    final = dict(first)
+    for memory, size in {each.fast_memory for each in first.values() if each.fast_memory[1]}:
+        sharers = {task: each for task, each in first.items() if each.fast_memory == (memory, size)}
+        constants = sum(footprint_of(each).constants for each in set(sharers.values()) if each.constants_are_fast)
+        room = size - _taken_by_others(file, memory) - constants - _SPARE_BYTES_A_NETWORK * len(sharers)
+        needs: dict[str, int] = {}
+        blocks: defaultdict[object, int] = defaultdict(int)  # Tasks share an arena by name, and a cache by NPU.
+        for task, compilation in sharers.items():
+            footprint, arena = footprint_of(compilation), file.document["tasks"][task].get("arena", "").lower()
+            is_cache = compilation.memory_mode == "Dedicated_Sram"
+            needs[task] = footprint.cache if is_cache else footprint.arena
+            block = ("cache", file.networks[task].on) if is_cache else ("arena", arena) if arena else task
+            blocks[block] = max(blocks[block], needs[task])
+        share = _equal_share(blocks.values(), room) // _SHARE_BYTES * _SHARE_BYTES
+        if sum(blocks.values()) > room + _SPARE_BYTES_A_NETWORK * len(sharers):
+            smaller = max(share, _SHARE_BYTES)
+            final |= {task: replace(first[task], sram_bytes=smaller) for task in sharers if needs[task] > smaller}
+    return final
