@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include <fast_float/fast_float.h>  // Before LLVM 20, libc++ has no from_chars for floats.
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -49,9 +51,10 @@ std::optional<uint64_t> parse_unsigned(std::string_view text) {
 }
 
 std::optional<double> parse_real(std::string_view text) {
+  const char* const last = text.data() + text.size();
   double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() && std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const auto [end, error] = fast_float::from_chars(text.data(), last, value);
+  return error == std::errc() && end == last && std::isfinite(value) ? std::optional(value) : std::nullopt;
 }
 
 std::string printable(std::string_view text) {

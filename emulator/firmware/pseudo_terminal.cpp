@@ -1,9 +1,13 @@
 #include "emulator/firmware/pseudo_terminal.h"
 
 #include <fcntl.h>
-#include <pty.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <util.h>
+#else
+#include <pty.h>
+#endif
 
 #include <array>
 #include <climits>

@@ -1,7 +1,5 @@
 #include "emulator/firmware/serial_socket.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -9,33 +7,18 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/loopback.h"
 
 namespace npuemu::firmware {
 namespace {
 
 constexpr uint8_t kEndOfDetails = 240, kDetails = 250, kCommand = 255;
 
-/// Negative if it fails, with the cause in errno.
-int listen_on(uint16_t port) {
-  const int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), yes = 1;
-  if (listener < 0) return listener;
-  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-  setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-  setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-  if (bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 && listen(listener, 1) == 0) {
-    return listener;
-  }
-  const int cause = errno;
-  close(listener);
-  errno = cause;
-  return -1;
-}
-
 }  // namespace
 
 SerialSocket::SerialSocket(uint16_t first_port, bool is_raw, bool serves_protocols)
     : is_raw_(is_raw), serves_protocols_(serves_protocols), port_(first_port) {
-  while ((listener_ = listen_on(port_)) < 0 && errno == EADDRINUSE && port_ != UINT16_MAX) ++port_;
+  while ((listener_ = listen_on_loopback(port_)) < 0 && errno == EADDRINUSE && port_ != UINT16_MAX) ++port_;
   if (listener_ < 0)
     fail(Status::bad_input, "cannot listen on port {}: {}", port_, std::generic_category().message(errno));
 }
@@ -67,7 +50,7 @@ bool SerialSocket::is_greeting() {
 
 void SerialSocket::flush() {
   if (client_ < 0) {
-    client_ = accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    client_ = accept_client(listener_, Waits::no);
     bytes_before_client_ = waiting_.size();
     connected_at_ = std::chrono::steady_clock::now();
   }

@@ -1,6 +1,7 @@
 """Where the native parts are: inside an installed package, or in a checkout's build folder."""
 
 import os
+import sys
 from pathlib import Path
 
 from npuemu.errors import Error
@@ -28,4 +29,4 @@ def page_part(name: str) -> str:
 
 
 def shared_library() -> Path:
-    return _find("lib/libnpuemu.so.0")
+    return _find("lib/libnpuemu.0.dylib" if sys.platform == "darwin" else "lib/libnpuemu.so.0")

@@ -1,7 +1,5 @@
 #include "emulator/firmware/debug/gdb_port.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,11 +9,11 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/loopback.h"
 
 namespace npuemu::firmware {
 namespace {
 
-constexpr int kYes = 1;
 constexpr timeval kLongestSend{5, 0};
 
 /// Any web page can have a browser send a request here, with packets inside it.
@@ -26,18 +24,11 @@ bool is_from_browser(std::string_view start) {
 
 }  // namespace
 
-GdbPort::GdbPort(uint16_t number) : listener_(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address{AF_INET, htons(number), {htonl(INADDR_LOOPBACK)}, {}};
-  auto* const general = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  setsockopt(listener_, SOL_SOCKET, SO_REUSEADDR, &kYes, sizeof kYes);
-  if (bind(listener_, general, size) != 0 || listen(listener_, SOMAXCONN) != 0 ||
-      getsockname(listener_, general, &size) != 0) {
-    const std::string cause = std::generic_category().message(errno);
-    close(listener_);
-    fail(Status::bad_input, "cannot listen on port {}: {}", number, cause);
+GdbPort::GdbPort(uint16_t number) : listener_(listen_on_loopback(number)) {
+  if (listener_ < 0) {
+    fail(Status::bad_input, "cannot listen on port {}: {}", number, std::generic_category().message(errno));
   }
-  number_ = ntohs(address.sin_port);
+  number_ = port_of(listener_);
 }
 
 GdbPort::~GdbPort() {
@@ -51,13 +42,12 @@ void GdbPort::await(std::chrono::milliseconds longest) const {
 }
 
 bool GdbPort::accept(bool is_wanted) {
-  const int newcomer = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+  const int newcomer = accept_client(listener_, Waits::yes);
   if (newcomer >= 0 && !is_wanted) close(newcomer);
   if (newcomer < 0 || !is_wanted) return false;
   hang_up();
   client_ = newcomer;
   is_client_new_ = true;
-  setsockopt(client_, IPPROTO_TCP, TCP_NODELAY, &kYes, sizeof kYes);
   setsockopt(client_, SOL_SOCKET, SO_SNDTIMEO, &kLongestSend, sizeof kLongestSend);
   return true;
 }
