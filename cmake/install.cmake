@@ -1,27 +1,38 @@
 # What is installed, and the packages that are made of it.
 
+include(GNUInstallDirs)
+
+# Every package has these in the same place relative to its command, so that the manual can find them.
+function(install_shared_files share)
+  file(RELATIVE_PATH to_command ${CMAKE_INSTALL_FULL_DATADIR}/npuemu/fvp ${CMAKE_INSTALL_FULL_BINDIR})
+  npuemu_launchers(${PROJECT_BINARY_DIR}/installed/fvp ${to_command})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/installed/fvp DESTINATION ${share}/npuemu USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY examples models/examples/ DESTINATION ${share}/npuemu
+          REGEX "models/examples/.*\\.py$|__pycache__|\\.elf$" EXCLUDE)
+  install(FILES tests/fixtures/relocatable/short_header.bin DESTINATION ${share}/npuemu/examples RENAME network_rel.bin)
+  install(FILES scripts/completion.bash DESTINATION ${share}/bash-completion/completions RENAME npuemu)
+  install(FILES docs/npuemu.1 DESTINATION ${share}/man/man1)
+  install(DIRECTORY docs/ DESTINATION ${share}/doc/npuemu PATTERN npuemu.1 EXCLUDE)
+endfunction()
+
 if(SKBUILD)
   # A wheel holds no links, so the library goes in under the name that programs load it by.
   install(TARGETS npuemu DESTINATION npuemu/native)
   install(FILES $<TARGET_FILE:npuemu_c> DESTINATION npuemu/native/lib RENAME $<TARGET_SONAME_FILE_NAME:npuemu_c>)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/page ${PROJECT_BINARY_DIR}/fvp DESTINATION npuemu/native USE_SOURCE_PERMISSIONS)
+  install(DIRECTORY emulator/api/include ${PROJECT_BINARY_DIR}/page ${PROJECT_BINARY_DIR}/fvp
+          DESTINATION npuemu/native USE_SOURCE_PERMISSIONS PATTERN tlm.h EXCLUDE)
+  install_shared_files(${SKBUILD_DATA_DIR}/share)
   return()
 endif()
 
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 set(cmake_files ${CMAKE_INSTALL_LIBDIR}/cmake/npuemu)
 
 install(TARGETS npuemu)
-file(RELATIVE_PATH to_command ${CMAKE_INSTALL_FULL_DATADIR}/npuemu/fvp ${CMAKE_INSTALL_FULL_BINDIR})
-npuemu_launchers(${PROJECT_BINARY_DIR}/installed/fvp ${to_command})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/installed/fvp DESTINATION ${CMAKE_INSTALL_DATADIR}/npuemu USE_SOURCE_PERMISSIONS)
+install_shared_files(${CMAKE_INSTALL_DATADIR})
 install(TARGETS npuemu_c npuemu_ethos-u npuemu_neural-art EXPORT npuemu)
 install(TARGETS npuemu_tlm EXPORT npuemu-tlm)
 install(DIRECTORY emulator/api/include/ TYPE INCLUDE)
-install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/npuemu/examples)
-install(DIRECTORY models/examples/digits DESTINATION ${CMAKE_INSTALL_DATADIR}/npuemu REGEX "\\.py$|__pycache__" EXCLUDE)
-install(DIRECTORY docs/ TYPE DOC)
 install(FILES LICENSE TYPE DOC)
 
 install(EXPORT npuemu NAMESPACE npuemu:: FILE targets.cmake DESTINATION ${cmake_files})

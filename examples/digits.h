@@ -1,4 +1,4 @@
-/* What a runtime would read from digits_vela.tflite, and the little else that the examples share. */
+/* The little that the examples for a PC share. */
 #ifndef DIGITS_H
 #define DIGITS_H
 
@@ -6,19 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-  kFileBytes = 64 << 10, /* at most */
-  kPayloadOffset = 43024,
-  kPayloadBytes = 3192,
-  kPayloadHeaderBytes = 32,
-  kConstantsOffset = 880,
-  kConstantsBytes = 42112,
-  kArenaBytes = 14288,
-  kInputOffset = 10000,
-  kInputBytes = 28 * 28,
-  kOutputOffset = 0,
-  kOutputBytes = 10
-};
+#include "digits_layout.h"
 
 /* Reads a file of the folder that is the program's argument, and returns its size. */
 static inline size_t read_example(int argc, char** argv, const char* name, void* bytes, size_t capacity) {

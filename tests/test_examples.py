@@ -16,7 +16,7 @@ DIGITS = ROOT / "models" / "examples" / "digits"
 INCLUDE = ROOT / "emulator" / "api" / "include"
 BLOCKS = [
     pytest.param(language, code, id=f"{page.stem}-{number}")
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     for number, (language, code) in enumerate(re.findall(r"^```(c|python)\n(.*?)^```", page.read_text(), re.M | re.S))
 ]
 

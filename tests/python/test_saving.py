@@ -190,7 +190,7 @@ def test_a_notebook_shows_the_report_in_a_frame_that_cannot_reach_it(open_page):
 
 
 def run_digits_on(machine):
-    """As examples/tlm_platform.cpp does, with the offsets of examples/digits.h."""
+    """As examples/tlm_platform.cpp does, with the offsets of examples/digits_layout.h."""
     flash, sram = 0x7000_0000, 0x3100_0000
     machine.map(flash, bytearray(COMPILED.read_bytes()))
     machine.map(sram, bytearray(14288))
