@@ -40,7 +40,7 @@ struct Platform : sc_module {
     npu.ext.bind(flash.socket);
     npu.interrupt.bind(interrupt);
     npu.reset.bind(reset);
-    SC_HAS_PROCESS(Platform);
+    using SC_CURRENT_USER_MODULE = Platform;  // for SystemC 2
     SC_THREAD(drive);
   }
 

@@ -6,7 +6,7 @@ namespace npuemu {
 
 Process::Process(const sc_core::sc_module_name& name, const Domain& domain, Pace pace)
     : sc_module(name), domain_(domain), agenda_(domain_.clock.agenda()), pace_(pace) {
-  SC_HAS_PROCESS(Process);
+  using SC_CURRENT_USER_MODULE = Process;  // for SystemC 2
   SC_METHOD(run_agenda);
   sensitive << event_;
   dont_initialize();

@@ -16,8 +16,8 @@ Error current_error() {
   }
 }
 
-void throw_error(Status status, fmt::string_view format, fmt::format_args arguments) {
-  throw Error(status, fmt::vformat(format, arguments));
+void throw_error(Status status, const std::string& message, std::optional<FindingKind> kind) {
+  throw Error(status, message, kind);
 }
 
 }  // namespace npuemu

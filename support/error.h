@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <stdexcept>
@@ -41,18 +41,18 @@ class Error : public std::runtime_error {
   std::optional<FindingKind> kind_;
 };
 
-[[noreturn]] void throw_error(Status status, fmt::string_view format, fmt::format_args arguments);
+[[noreturn]] void throw_error(Status status, const std::string& message, std::optional<FindingKind> kind = {});
 
 template <typename... Arguments>
 [[noreturn]] void fail(Status status, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-  throw_error(status, format, fmt::make_format_args(arguments...));
+  throw_error(status, fmt::format(format, arguments...));
 }
 
 /// A guest fault of a known kind.
 template <typename... Arguments>
 [[noreturn]] void fail(FindingKind kind, fmt::format_string<const Arguments&...> format,
                        const Arguments&... arguments) {
-  throw Error(Status::guest_fault, fmt::vformat(format, fmt::make_format_args(arguments...)), kind);
+  throw_error(Status::guest_fault, fmt::format(format, arguments...), kind);
 }
 
 /// Runs `action` and puts `place` in front of any Error that it throws.

@@ -1,6 +1,6 @@
 #include "traces/code_profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

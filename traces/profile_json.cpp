@@ -1,6 +1,6 @@
 #include "traces/profile_json.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <ostream>

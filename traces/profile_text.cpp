@@ -1,6 +1,6 @@
 #include "traces/profile_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

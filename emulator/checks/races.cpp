@@ -1,6 +1,6 @@
 #include "emulator/checks/races.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,5 +1,7 @@
 #include "emulator/cli/exif.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace npuemu::cli {
@@ -22,7 +24,8 @@ size_t code_in_exif(ByteView tiff) {
     return number_at(tiff, at, size, as_text(tiff).starts_with("MM"));
   };
   const size_t directory = number(4, 4);
-  for (size_t n = 0; n < number(directory, 2); ++n) {
+  const size_t entries = std::min(number(directory, 2), tiff.size() / kEntryBytes + 1);
+  for (size_t n = 0; n < entries; ++n) {
     const size_t entry = directory + 2 + n * kEntryBytes;
     if (number(entry, 2) == kOrientationTag)
       return number(entry + kValueOffset, number(entry + 2, 2) == kLongType ? 4 : 2);

@@ -1,6 +1,6 @@
 #include "emulator/cli/relocatable.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/text.h"
 #include "traces/table.h"

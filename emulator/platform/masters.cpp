@@ -52,8 +52,10 @@ const MemoryDescription& meeting_place(const Platform& platform, std::string_vie
   if (named == nullptr || !is_fitted(platform, *named)) {
     fail(Status::bad_input, "there is no memory '{}'; {}", memory, list_memories(platform));
   }
-  return ext != nullptr && ext->name == "ext" && !named->timing.takes_time() && named->is_external() && named->holds(ext->base_address) ? *ext
-                                                                                                         : *named;
+  return ext != nullptr && ext->name == "ext" && !named->timing.takes_time() && named->is_external() &&
+                 named->holds(ext->base_address)
+             ? *ext
+             : *named;
 }
 
 BankSettings shared_speed(const Platform& platform, const MemoryDescription& memory) {

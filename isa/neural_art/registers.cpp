@@ -1,6 +1,6 @@
 #include "isa/neural_art/registers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace npuemu::neural_art {
 namespace {

@@ -20,8 +20,9 @@ class Cached {
 
  public:
   explicit Cached(int write_back = 1, int command_ns = 0)
-      : memory_("memory", {.bytes_per_second = 1'000'000'000, .latency_ns = kLatency, .command_ns = command_ns}, 1'000'000'000),
-cache("cache", {.size_bytes = 1024, .ways = 4, .hit_cycles = 2, .write_back = write_back}, 8) {
+      : memory_("memory", {.bytes_per_second = 1'000'000'000, .latency_ns = kLatency, .command_ns = command_ns},
+                1'000'000'000),
+        cache("cache", {.size_bytes = 1024, .ways = 4, .hit_cycles = 2, .write_back = write_back}, 8) {
     master_.socket(Port::sram, 0).bind(cache.target);
     cache.initiator.bind(memory_.target);
     context_.elaborate();

@@ -18,7 +18,9 @@ constexpr int kNpuBursts = 20'000, kNpuPending = 16;
 constexpr double kCyclesAlone = 64.0 * kNpuBursts;
 constexpr std::array kArbitrations{Arbitration::first_come, Arbitration::round_robin, Arbitration::priority};
 
-MasterSettings at_share(double share) { return {.name = "camera", .bytes_per_second = static_cast<uint64_t>(share * kClockHz), .priority = 1}; }
+MasterSettings at_share(double share) {
+  return {.name = "camera", .bytes_per_second = static_cast<uint64_t>(share * kClockHz), .priority = 1};
+}
 
 struct Outcome {
   double cycles = 0;
@@ -94,7 +96,8 @@ TEST(Arbiter, EqualPrioritiesTakeTurnsBelowAHigherOne) {
 
 TEST(Arbiter, StarvingTheNpuIsAnError) {
   for (const MasterSettings& master : {MasterSettings{.name = "camera", .priority = 1}, at_share(0.99999)}) {
-    EXPECT_TRUE(fails_with(Status::bad_input, "masters.camera", [&] { read_beside({master}, {Arbitration::priority}); }));
+    EXPECT_TRUE(
+        fails_with(Status::bad_input, "masters.camera", [&] { read_beside({master}, {Arbitration::priority}); }));
   }
 }
 
@@ -139,7 +142,8 @@ TEST(Arbiter, ADayOfIdlenessPassesAtOnceAndChangesNothing) {
 
 TEST(Arbiter, ExtremeFiguresEnd) {
   Arbiter arbiter({.bytes_per_second = 1'000'000'000'000'000}, {},
-                  {{.burst_bytes = 4}, {.bytes_per_second = 1, .period_ns = 1'000'000'000'000, .active_ns = 1}}, kClockHz);
+                  {{.burst_bytes = 4}, {.bytes_per_second = 1, .period_ns = 1'000'000'000'000, .active_ns = 1}},
+                  kClockHz);
   for (const Cycle start : {Cycle{1}, Cycle{1} << 40, Cycle{1} << 54}) {
     EXPECT_NEAR(arbiter.serve(start, 0, 64, false).done, start, 8);
   }

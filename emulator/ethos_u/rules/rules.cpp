@@ -1,6 +1,6 @@
 #include "emulator/ethos_u/rules/rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ using Dma = const Transfer&;
 
 template <typename... Arguments>
 Breach unless(bool holds, fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-  return holds ? Breach() : fmt::vformat(format, fmt::make_format_args(arguments...));
+  return holds ? Breach() : fmt::format(format, arguments...);
 }
 
 Breach multiple(std::string_view prefix, std::string_view name, int64_t value, int64_t unit) {

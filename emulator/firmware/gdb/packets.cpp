@@ -1,6 +1,6 @@
 #include "emulator/firmware/gdb/packets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "emulator/firmware/gdb/stub.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

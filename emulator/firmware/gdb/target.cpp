@@ -1,6 +1,6 @@
 #include "emulator/firmware/gdb/target.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace npuemu::gdb {
 

@@ -1,7 +1,7 @@
 #include "emulator/firmware/symbols/code_map.h"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

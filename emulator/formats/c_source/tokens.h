@@ -23,7 +23,7 @@ struct Place {
 template <typename... Arguments>
 [[noreturn]] void fail_at(Place place, Status status, fmt::format_string<const Arguments&...> format,
                           const Arguments&... arguments) {
-  throw Error(status, fmt::vformat(format, fmt::make_format_args(arguments...))).at(place.text());
+  throw Error(status, fmt::format(format, arguments...)).at(place.text());
 }
 
 struct Token {

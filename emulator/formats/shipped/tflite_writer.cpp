@@ -1,7 +1,7 @@
 #include "emulator/formats/shipped/tflite_writer.h"
 
 #include <flatbuffers/flatbuffers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

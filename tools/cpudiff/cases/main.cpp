@@ -1,6 +1,6 @@
 // Our side of tools/cpudiff, which is its only user.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ctime>

@@ -1,6 +1,6 @@
 #include "tests/emulator/neural_art/function/bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <utility>
