@@ -19,7 +19,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # g++ 12 reports std::string's own code (GCC bug 105329)
-  add_compile_options(-Wno-subobject-linkage)  # it takes the files of a unity build for headers
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)  # it takes a unity build's files for headers
 endif()
 if(NPUEMU_WERROR)
   add_compile_options(-Werror)

@@ -1,4 +1,4 @@
-# docs/formats.md says what each fuzzer takes.
+# docs/fuzzing.md says what each fuzzer takes.
 set(parsers
   array blob c_source dataset debug_database elf figures fvp gdb intel_hex mera model network_c picture platform profile
   report shipped sound summary weight_stream workload)

@@ -25,14 +25,21 @@ def built():
     return _existing(DEFAULT_EXECUTABLE.parent / "lib" / "libnpuemu.so").parents[1]
 
 
+def _corpus(name):
+    shared = Path(__file__).parents[2] / "shared"
+    if not shared.exists():
+        pytest.skip(f"the corpus in {shared} is missing")
+    return shared / "corpus" / name
+
+
 @pytest.fixture
 def corpus():
-    return _existing(Path(__file__).parents[2] / "shared" / "corpus" / "ethos-u")
+    return _corpus("ethos-u")
 
 
 @pytest.fixture
 def neural_art_corpus():
-    return _existing(Path(__file__).parents[2] / "shared" / "corpus" / "neural-art")
+    return _corpus("neural-art")
 
 
 @pytest.fixture

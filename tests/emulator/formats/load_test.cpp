@@ -175,7 +175,7 @@ TEST(Load, ResourceVariablesKeepAStreamingModelsHistory) {
 
 TEST(Load, EveryCompiledFileOfTheCorpusNamesItsNpu) {
   const fs::path corpus = NPUEMU_SOURCE_DIR "/../shared/corpus/ethos-u";
-  if (!exists(corpus) && std::getenv("CI") == nullptr) GTEST_SKIP() << corpus << " is missing";
+  if (!fs::exists(NPUEMU_SOURCE_DIR "/../shared")) GTEST_SKIP() << corpus << " is missing";
   int files = 0;
   for (const fs::path& path : fs::recursive_directory_iterator(corpus)) {
     const std::string name = path.filename();

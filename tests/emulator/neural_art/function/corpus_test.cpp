@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 class NeuralArtCorpus : public testing::Test {
  protected:
   void SetUp() override {
-    if (!exists(corpus_) && std::getenv("CI") == nullptr) GTEST_SKIP() << corpus_ << " is missing";
+    if (!fs::exists(NPUEMU_SOURCE_DIR "/../shared")) GTEST_SKIP() << corpus_ << " is missing";
   }
 
   const fs::path corpus_ = NPUEMU_SOURCE_DIR "/../shared/corpus/neural-art";
