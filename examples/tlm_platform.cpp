@@ -40,7 +40,7 @@ struct Platform : sc_module {
     npu.ext.bind(flash.socket);
     npu.interrupt.bind(interrupt);
     npu.reset.bind(reset);
-    using SC_CURRENT_USER_MODULE = Platform;  // for SystemC 2
+    using SC_CURRENT_USER_MODULE [[maybe_unused]] = Platform;  // SystemC 2 needs it
     SC_THREAD(drive);
   }
 

@@ -6,7 +6,7 @@ namespace npuemu {
 
 Process::Process(const sc_core::sc_module_name& name, const Domain& domain, Pace pace)
     : sc_module(name), domain_(domain), agenda_(domain_.clock.agenda()), pace_(pace) {
-  using SC_CURRENT_USER_MODULE = Process;  // for SystemC 2
+  using SC_CURRENT_USER_MODULE [[maybe_unused]] = Process;  // SystemC 2 needs it
   SC_METHOD(run_agenda);
   sensitive << event_;
   dont_initialize();

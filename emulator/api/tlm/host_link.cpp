@@ -40,7 +40,7 @@ HostLink::HostLink(const sc_core::sc_module_name& name, tlm::tlm_initiator_socke
                    bool sends_bursts)
     : sc_module(name), socket_(socket), clock_(clock), sends_bursts_(sends_bursts) {
   socket.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
-  using SC_CURRENT_USER_MODULE = HostLink;  // for SystemC 2
+  using SC_CURRENT_USER_MODULE [[maybe_unused]] = HostLink;  // SystemC 2 needs it
   SC_THREAD(send_bursts);
 }
 

@@ -89,7 +89,7 @@ Npu::Inside::Inside(const sc_core::sc_module_name& name, Npu& outside, const npu
   }
   chip_ = std::make_unique<npuemu::Chip>(platform, monitor, &host);
   outside.registers.bind(add_registers(platform.npu.register_base, platform.npu.register_bytes));
-  using SC_CURRENT_USER_MODULE = Inside;  // for SystemC 2
+  using SC_CURRENT_USER_MODULE [[maybe_unused]] = Inside;  // SystemC 2 needs it
   SC_METHOD(on_reset);
   sensitive << outside.reset.pos();
   dont_initialize();
