@@ -21,6 +21,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # g++ 12 reports std::string's own code (GCC bug 105329)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)  # it takes a unity build's files for headers
 endif()
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(_LIBCPP_VERSION version USES_LIBCXX)
+if(USES_LIBCXX)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexperimental-library>)  # for std::jthread, before libc++ 20
+endif()
 if(NPUEMU_WERROR)
   add_compile_options(-Werror)
 endif()
