@@ -1,7 +1,8 @@
-"""The `npuemu` command: `verify`, `sweep` and compiling are in Python, and the rest is the native executable's."""
+"""The `npuemu` command: some commands and all compiling are in Python, and the rest is the native executable's."""
 
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import Callable
 
@@ -23,11 +24,29 @@ _COMMANDS: dict[str, Callable[[list[str]], int | None]] = {
     "verify": verify.main,
     "workload": _workload_command.run_if_compiled,
 }
+_SUMMARIES = {
+    "verify COMPILED SOURCE": "Compare a compiled network with its source model, and name the first wrong layer",
+    "advise MODEL": "Rank what you can do to make a network faster on one chip, each measured by doing it",
+    "sweep FILE...": "Try networks or workloads on many designs of a chip, and name the best",
+    "vela-config": "Print a platform's memories as a system for Vela's --config",
+}
+
+
+def _overview() -> str:
+    """The executable's, with our commands after its own, and without its pointer to this package."""
+    text = subprocess.run([executable(), "--help"], capture_output=True, text=True, check=True).stdout
+    lines = [line for line in text.splitlines() if not line.startswith("The Python package")]
+    end = max(number for number, line in enumerate(lines, 1) if line.startswith("  npuemu "))
+    lines[end:end] = (f"  npuemu {usage:<22} {summary}" for usage, summary in _SUMMARIES.items())
+    return "\n".join(lines)
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     try:
+        if arguments and arguments[0] in ("--help", "-h", "help"):
+            print(_overview(), flush=True)
+            return Status.OK
         if arguments and arguments[0] in _COMMANDS:
             reserve_standard_streams()
             # A container's first process ignores signals that it does not handle. Exiting removes temporary files.

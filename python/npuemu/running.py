@@ -1,6 +1,7 @@
 """Runs a model as it is, or compiles it first if it is a source model and a chip is named."""
 
 import contextlib
+import functools
 import os
 import shlex
 import tempfile
@@ -15,6 +16,7 @@ from npuemu._shipped import is_source_tflite, is_whole_model, unwrapped
 from npuemu.device import Result, load
 from npuemu.errors import Error
 from npuemu.sweeping.compiler import Compilation, Compiler
+from npuemu.sweeping.linking import Footprint, fitted_alone
 from npuemu.sweeping.platforms import Value, read_board
 from npuemu.sweeping.points import Network
 from npuemu.sweeping.vela import Vela
@@ -49,6 +51,13 @@ def source_model(source: StrPath | bytes) -> bytes | None:
     return data if is_source_tflite(data) else None
 
 
+def _footprint_of(compiled: bytes) -> Footprint:
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(compiled)
+        file.flush()
+        return Footprint.of(Path(file.name))
+
+
 def compile_for(
     source: StrPath | bytes,
     platform: StrPath,
@@ -74,7 +83,8 @@ def compile_for(
         planned = Compiler(vela_flags).compilation_for(network, str(platform), npu, system_config, memory_mode, changed)
         assert planned
         with contextlib.nullcontext(vela) if vela else contextlib.closing(Vela()) as running:
-            compiled, compilation = planned.run(running, data)
+            made = functools.cache(lambda each: each.run(running, data))
+            compiled, compilation = made(fitted_alone(planned, lambda each: _footprint_of(made(each)[0])))
     return Compiled(compiled, memory_mode or compilation.memory_mode, account_of(compilation, platform, changed))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -11,9 +12,10 @@ import numpy as np
 import pytest
 
 import npuemu
-from npuemu.advising import channels
+from npuemu.advising import channels, options
 from npuemu.advising.command import main
 from npuemu.advising.source_model import SourceModel
+from npuemu.sweeping.platforms import read_board
 from npuemu.verification.tflite_file import reference_interpreter
 from tools.difftest.builder import Builder
 from tools.difftest.fixture_networks import arithmetic, conv, dense, depthwise, pool, softmax, window
@@ -127,13 +129,28 @@ def test_only_what_fits_a_small_sram_is_offered():
     assert not any("Dedicated_Sram" in title for title in [*refused, *(piece.title for piece in found.advice)])
 
 
+def test_without_litert_the_rest_is_still_tried(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert", None)
+    monkeypatch.setattr(options, "of_vela", lambda *_: ())  # They take long, and need no LiteRT.
+    assert main([str(DIGITS / "digits.tflite"), "--platform=nuvoton-m55m1", "-j1"]) == 0
+    printed = capsys.readouterr().out
+    assert "--place=constants=sram" in printed and "pip install 'npuemu[verify]'" in printed
+
+
 def test_a_relocatable_binary_is_advised_on_its_weights_and_the_clocks(tmp_path):
     binary = ROOT / "tests" / "fixtures" / "relocatable" / "long_header.bin"
     found = npuemu.advise(binary, platform="stm32n6-nominal", settings={"cache.size_bytes": 0})
-    assert {piece.kind for piece in found.advice} == {"placement", "setting", "together"}
-    for piece in found.advice:
-        assert follow(tmp_path, piece.command)["latency_seconds"] == piece.latency_seconds
+    (overdrive,) = found.advice
+    assert follow(tmp_path, overdrive.command)["latency_seconds"] == overdrive.latency_seconds
     assert len(found.cpu_operators) == 3
+    # The NPU reads none of this network's weights, so each place can be tried but none helps.
+    assert {reason for _, reason in found.not_offered} == {"it is no faster"}
+    files = [binary, binary.with_name("long_header_params.bin")]
+    changes = {change.title: change for change in options.of_relocatable(files, read_board("stm32n6-nominal"))}
+    ((name, value),) = changes["Copy the weights to axisram4 at start-up"].options
+    assert re.search(
+        r"^the weights +42 +axisram4", command(tmp_path, "inspect", binary, f"--{name}={value}").stdout, re.M
+    )
 
 
 @pytest.mark.parametrize(

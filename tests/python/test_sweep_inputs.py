@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import npuemu
+from npuemu._cores import usable_cores
 from npuemu.sweeping.compiler import Compiler
 from npuemu.sweeping.inputs import Inputs
 from npuemu.sweeping.points import Network, Space
@@ -140,3 +141,9 @@ def test_the_command_with_closed_streams_and_with_a_dash():
     assert status("-o -") == 2 and not Path("-").exists()
     assert status("<&- >&- 2>&-") == 0
     assert json.loads(Path("sweep/journal.jsonl").read_text())["cycles"] > 0
+
+
+def test_the_cores_are_counted_where_there_is_no_affinity(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.delattr(os, "sched_getaffinity", raising=False)
+    assert usable_cores() == os.cpu_count()

@@ -15,6 +15,7 @@ from npuemu.sweeping.question import Objective, Question
 
 ROOT = Path(__file__).parents[2]
 DIGITS = ROOT / "models" / "examples" / "digits"
+DOORBELL = DIGITS.with_name("doorbell")
 SOURCE, COMPILED = DIGITS / "digits.tflite", DIGITS / "digits_vela.tflite"
 CLOCK = "npu.clock_hz"
 # A Corstone's memories count cycles, so the latency is in inverse proportion to the clock.
@@ -97,6 +98,7 @@ def test_a_point_without_a_price_is_not_taken_for_free():
     [
         ({"objectives": "latency"}, "did you mean latency_ms"),
         ({"objectives": "price"}, "needs figures"),
+        ({"objectives": "battery_life_hours", "figures": DOORBELL / "figures.json"}, "also needs --rate"),
         ({"objectives": "bound"}, "is no number"),
         ({"objectives": "least:cycles"}, "min:COLUMN"),
         ({"limits": "psram_used_bytes<5"}, "no column 'psram_used_bytes'"),
@@ -185,6 +187,38 @@ def test_networks_are_compiled_to_fit_beside_each_other():
     roomy, tight = sweep("product.json", settings={"sram.size_bytes": [1 << 20, 38_000]})
     assert roomy["sram_used_bytes"] > 38_000 >= tight["sram_used_bytes"]
     assert tight["verdict"] == "ok"
+
+
+def test_a_workload_that_leaves_the_runtime_no_room_does_not_fit():
+    product()
+    shutil.copy(COMPILED, "net.tflite")
+    sram = npuemu.workload("product.json").memories["sram"]
+    needed = sram.used_bytes + sram.runtime_bytes
+    rows = sweep("product.json", settings={"sram.size_bytes": [needed - 1, needed]})
+    assert [row["verdict"] for row in rows] == ["does_not_fit", "ok"]
+
+
+@pytest.mark.parametrize("mode", ["Shared_Sram", "Sram_Only"])
+def test_a_network_is_compiled_to_leave_room_for_the_runtime_and_its_weights(mode):
+    chip = {"platforms": "himax-we2", "memory_modes": mode}
+    size = sweep(SOURCE, **chip)[0]["sram_used_bytes"] - 1
+    (row,) = sweep(SOURCE, **chip, settings={"sram.size_bytes": [size]})
+    assert row["verdict"] == "ok" and row["sram_used_bytes"] <= size
+    for model in (SOURCE, Path("out", row["compiled"])):
+        run = npuemu.run(model, platform="himax-we2", memory_mode=mode, settings={"sram.size_bytes": size})
+        assert run.profile.cycles == row["cycles"]
+
+
+def test_a_workload_is_compiled_to_leave_room_for_the_runtime():
+    size = sweep(product())[0]["sram_used_bytes"] - 1
+    assert sweep("product.json", settings={"sram.size_bytes": [size]})[0]["verdict"] == "ok"
+
+
+@pytest.mark.parametrize("subject", [COMPILED, DIGITS / "workload.json"])
+def test_a_chip_is_not_named_for_an_npu_that_it_does_not_have(subject):
+    rows = sweep(subject, platforms=["nuvoton-m55m1", "alif-ensemble-he"], objectives="macs_per_cycle")
+    assert [(row["verdict"], row["best"]) for row in rows] == [("does_not_fit", False), ("ok", True)]
+    assert "built with ethos-u55-256" in rows[0]["why"]
 
 
 def test_each_verdict_has_its_own_shape_on_the_page(tmp_path, open_page):

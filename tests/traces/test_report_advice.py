@@ -49,7 +49,6 @@ def fits(profile):
         [DIGITS, "--platform=renesas-ra8p1", "--place=constants=sdram"],
         [NETWORKS / "cascade-int8" / "ethos-u65-512.size.tflite", "--set=cache.size_bytes=4096"],
         [NETWORKS / "cpu-between-int8" / "ethos-u85-256.tflite"],
-        [RELOCATABLE, "--platform=stm32n6-nucleo", "--ext-ram=0x34100000"],
         [RELOCATABLE, "--platform=stm32n6-nominal", "--set=xspi2.bytes_per_kilocycle=100"],
     ],
     ids=lambda words: " ".join(Path(word).name for word in words),

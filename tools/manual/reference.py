@@ -25,7 +25,7 @@ def _npuemu(*arguments: str) -> str:
 def helps() -> dict[str, str]:
     """What `--help` prints, by command. That of npuemu itself has the empty name."""
     overview = _npuemu("--help")
-    texts = {name: _npuemu(name, "--help") for name in re.findall(r"^  npuemu (\w+)", overview, re.M)}
+    texts = {name: _npuemu(name, "--help") for name in re.findall(r"^  npuemu ([\w-]+)", overview, re.M)}
     # Before Python 3.13, argparse repeats the value after an option's short name.
     return {"": overview} | {name: re.sub(r"(?m)^(  -\w) \S+, ", r"\1, ", text) for name, text in texts.items()}
 

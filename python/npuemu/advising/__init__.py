@@ -3,17 +3,18 @@
 import argparse
 import contextlib
 import itertools
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from npuemu._cores import usable_cores
 from npuemu._native import StrPath
 from npuemu.advising import channels, cpu_operators, options
 from npuemu.advising.advisor import Advice, Advisor
 from npuemu.advising.bench import Bench, Change, Measurement, Setup
 from npuemu.advising.cpu_operators import CpuOperator, cpu_operators_of
+from npuemu.advising.source_model import can_be_changed
 from npuemu.errors import Error
 from npuemu.profile import Profile
 from npuemu.running import source_model
@@ -21,11 +22,22 @@ from npuemu.sweeping.platforms import Board, Value, read_board
 
 __all__ = ["Advice", "Assessment", "advise"]
 
-# The options of `npuemu run` that say what is run, and on what.
-RUN_OPTIONS = (
-    *("system-config", "memory-mode", "place", "figures", "input", "seed", "method", "named-data"),
-    *("weights", "load-mode", "load-address", "exec-ram", "ext-ram"),
-)
+# The options of `npuemu run` that say what is run, and on what, with what each takes.
+RUN_OPTIONS = {
+    "system-config": "NAME",
+    "memory-mode": "MODE",
+    "place": "ROLE=MEMORY",
+    "figures": "NAME|FILE",
+    "input": "FILE",
+    "seed": "N",
+    "method": "NAME",
+    "named-data": "FILE",
+    "weights": "FILE[@ADDRESS]",
+    "load-mode": "MODE",
+    "load-address": "ADDRESS",
+    "exec-ram": "ADDRESS",
+    "ext-ram": "ADDRESS",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Assessment:
     """The `profile` is of the network as it is, and `overflow` says what of it does not fit.
 
     The `advice` has the fastest first. `not_offered` has the title of each other change, and why.
+    `not_tried` says what was left out for want of a package, and is otherwise empty.
     """
 
     model: str
@@ -41,6 +54,7 @@ class Assessment:
     advice: list[Advice]
     cpu_operators: list[CpuOperator]
     not_offered: list[tuple[str, str]]
+    not_tried: str
 
 
 def _with_values_joined(flags: Sequence[str]) -> tuple[str, ...]:
@@ -131,7 +145,7 @@ def advise(
 
     with contextlib.ExitStack() as stack:
         bench = Bench(stack)
-        pool = ThreadPoolExecutor(jobs or os.cpu_count())
+        pool = ThreadPoolExecutor(jobs or usable_cores())
         try:
             return _assess(bench, pool, start if source is None else setup, start, Path(models), quiet=quiet)
         finally:
@@ -152,13 +166,16 @@ def _assess(
         start, measured = _recompiled(bench, advisor, start, now)
         advisor.must_beat(measured)
 
-    changes = [options.from_report(measured)]
+    changes, not_tried = [options.from_report(measured)], ""
     if binary:
         changes.append(options.of_relocatable(binary, _board_of(start, now.profile.npu)))
     if data := start.is_source and source_model(start.model):
         changes.append(options.of_vela(start, measured, _board_of(start)))
-        changes.append(channels.changes(data))
-        changes.append(cpu_operators.changes(data, cpu_operators_of(measured, measured.vela_output)))
+        if can_be_changed():
+            changes.append(channels.changes(data))
+            changes.append(cpu_operators.changes(data, cpu_operators_of(measured, measured.vela_output)))
+        else:
+            not_tried = "Changes to the network itself were not tried. They need: pip install 'npuemu[verify]'"
     advisor.try_together(advisor.try_each(itertools.chain(*changes), start, measured.outputs), measured.outputs)
 
     offered = sorted((trial for trial in advisor.trials if not trial.objection), key=lambda trial: trial.seconds)
@@ -169,4 +186,5 @@ def _assess(
         [advisor.advice_of(trial, models, start.model.stem) for trial in offered],
         sorted(cpu_operators_of(now, measured.vela_output), key=lambda operator: -operator.seconds),
         [(trial.change.title, trial.objection) for trial in advisor.trials if trial.objection],
+        not_tried,
     )

@@ -27,11 +27,13 @@ def _parser() -> Parser:
     parser.add_argument("--report", metavar="FILE.html", help="write it as a page")
     parser.add_argument("--models", metavar="DIR", help="write the changed models that its commands name there")
     parser.add_argument("--all", action="store_true", help="list the changes that are not offered too, and why")
-    parser.add_argument("--jobs", type=whole_number, metavar="N", help="changes to try at once (one for each core)")
+    parser.add_argument(
+        "-j", "--jobs", type=whole_number, metavar="N", help="changes to try at once (one for each core)"
+    )
     passed_on = parser.add_argument_group("as for 'npuemu run'")
-    for name in ("set", *RUN_OPTIONS):
+    for name, value in {"set": "KEY=VALUE", **RUN_OPTIONS}.items():
         spellings = ["-i", "--input"] if name == "input" else [f"--{name}"]
-        passed_on.add_argument(*spellings, dest=name, action="append", default=[], metavar="X")
+        passed_on.add_argument(*spellings, dest=name, action="append", default=[], metavar=value)
     return parser
 
 

@@ -30,6 +30,7 @@ def document_of(assessment: Assessment) -> dict[str, Any]:
         "advice": [{key: value for key, value in row.items() if key != "model"} for row in rows],
         "cpu_operators": [dataclasses.asdict(operator) for operator in assessment.cpu_operators],
         "not_offered": [{"title": title, "reason": reason} for title, reason in assessment.not_offered],
+        "not_tried": assessment.not_tried,
     }
 
 
@@ -74,7 +75,9 @@ def lines_of(assessment: Assessment, *, lists_all: bool) -> Iterator[str]:
         yield from ["", "Not offered:", *(f"  {title}: {reason}" for title, reason in assessment.not_offered)]
     others = len(assessment.not_offered)
     hint = " --all says why the others are not." if others and not lists_all else ""
-    yield from ["", f"{len(advice) + others} changes were tried, and {len(advice)} are offered.{hint}"]
+    yield from ["", f"Changes tried: {len(advice) + others}. Offered: {len(advice)}.{hint}"]
+    if assessment.not_tried:
+        yield assessment.not_tried
     yield f"accuracy: {profile.accuracy}"
     if profile.calibration and profile.energy_joules:
         left_out = ", ".join(profile.energy_not_counted or ()) or "nothing"

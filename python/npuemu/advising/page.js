@@ -19,6 +19,7 @@ fill(main, {}, [
       data.energy_joules ? note(`Energy: ${data.calibration}. Not counted: ${data.energy_not_counted.join(", ") || "nothing"}.`) : [],
       html("div", {class: "cards"}, card(milliseconds(data.latency_seconds), html("p", {}, "as it is"), bar(data.latency_seconds, PALETTE[8]))),
       data.overflow ? html("div", {class: "finding"}, `It does not fit: ${data.overflow}. So whatever fits is listed, even if it is slower.`) : [],
+      data.not_tried ? note(data.not_tried) : [],
       data.advice.length ? [] : note("Nothing that was tried both fits and helps.")),
   ranking("same", "With the same outputs", "Each was measured by running its command, and fits this chip. Savings do not add up.",
       data.advice.filter(advice => advice.keeps_outputs), PALETTE[4]),

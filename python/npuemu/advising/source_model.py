@@ -1,21 +1,25 @@
 """A .tflite file that can be changed and written again."""
 
 import copy
+import importlib.util
 from typing import Any
 
 import numpy as np
 
-from npuemu.errors import needs_extra
 from npuemu.tensors import Array
 from npuemu.verification.tflite_file import TfliteFile, indices
+
+
+def can_be_changed() -> bool:
+    """The file's schema comes with LiteRT, which only the extra `verify` installs."""
+    return all(map(importlib.util.find_spec, ("ai_edge_litert", "flatbuffers")))
 
 
 class SourceModel(TfliteFile):
     """Only its first subgraph is changed."""
 
     def __init__(self, data: bytes) -> None:
-        with needs_extra("verify"):
-            super().__init__(data)
+        super().__init__(data)
         self.graph = self.graphs[0]
         self.tensors: list[Any] = self.graph.tensors
         self.operators: list[Any] = self.graph.operators or []

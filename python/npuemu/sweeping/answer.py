@@ -45,7 +45,7 @@ class Rows(list[Row]):
 
 
 def options_of(point: Point) -> str:
-    """As `npuemu run` and `npuemu workload` take them."""
+    """As `npuemu workload` takes them. `npuemu run` takes all but --npu, which a compiled model states itself."""
     named = {"--npu": point.npu, "--memory-mode": point.memory_mode, "--platform": point.platform}
     words = [word for option, value in named.items() if value for word in (option, value)]
     return shlex.join([*words, *(word for key, value in point.settings for word in ("--set", f"{key}={value}"))])
@@ -55,6 +55,7 @@ def _figures(row: Row, question: Question) -> list[str]:
     names = [*(each.column for each in question.objectives), *(each.column for each in question.limits), question.speed]
     values = [f"{name} {text_of(row[name])}" for name in dict.fromkeys(names) if row.get(name) not in (None, "")]
     notes = {
+        "its model, in the sweep's folder": row.get("compiled"),
         "on the CPU": row["cpu_operators"],
         "findings": row["findings"],
         "far outside what was calibrated": row["uncalibrated"],

@@ -95,6 +95,8 @@ def outline_of(space: Space, planner: Planner) -> Outline:
     memories = dict.fromkeys(name for board in boards for name in board.memories())
     names = ["network", "npu", "memory_mode", "platform", *own, *columns.of_memories(memories, not is_network)]
     absent = {*columns.JUDGED, "error", *({"price", "area_mm2"} - costs)}
+    if is_network and not planner.rate_hz:
+        absent |= set(columns.OF_A_RATE)
     known = {name: name not in columns.TEXT for name in names if name not in absent}
     known |= {key: not any(isinstance(value, str) for value in values) for key, values in space.settings.items()}
     return Outline(tuple(own), known, costs, any(network.is_source for network in networks))

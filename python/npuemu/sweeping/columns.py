@@ -13,6 +13,7 @@ WORKLOAD = (
 )
 OF_FIGURES = ("price", "area_mm2", "mean_power_mw", "battery_life_hours", "energy_not_counted", "calibration")
 OF_FIGURES_FOR_A_NETWORK = ("energy_uj",)
+OF_A_RATE = ("mean_power_mw", "battery_life_hours")
 VERDICT = ("verdict", "why", "best")
 
 TEXT = (

@@ -46,6 +46,10 @@ class Compilation:
     def key(self) -> str:
         return digest_of(self.network.digest, self.all_flags(), self.configs, self.system, self.release)
 
+    def has_users_limit(self) -> bool:
+        """Vela takes abbreviations."""
+        return any(flag.startswith("--ar") for flag in self.flags)
+
     def all_flags(self) -> list[str]:
         own = {
             "--accelerator-config": self.npu,

@@ -120,7 +120,14 @@ class Dispatcher:
                 self._release(task)
             else:
                 self._seconds_each[task[0].run.point.subject.name] = max(row["seconds"] for row in result)
-                self._record([job.key for job in task], result)
+                rows = [row | self._file_of(job) for job, row in zip(task, result, strict=True)]
+                self._record([job.key for job in task], rows)
+
+    def _file_of(self, job: _Job) -> Row:
+        """Where the folder has a single network's compiled model."""
+        if not isinstance(origin := job.origins.get(""), Compilation):
+            return {}
+        return {"compiled": self._folder.compiled(origin.key).relative_to(self._folder.path).as_posix()}
 
     def _release(self, compilation: Compilation) -> None:
         del self._losses[compilation.key]

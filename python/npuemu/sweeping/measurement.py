@@ -1,5 +1,6 @@
 """Runs points, in a worker."""
 
+import math
 import re
 import tempfile
 import time
@@ -8,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from npuemu.device import load
+from npuemu.device import Model, load
 from npuemu.errors import Error, Status
-from npuemu.profile import Profile
+from npuemu.profile import Finding, Profile
 from npuemu.sweeping.platforms import Board, read_board
 from npuemu.sweeping.points import Contents, Point, release
-from npuemu.workload_results import WorkloadFile, WorkloadResult
+from npuemu.workload_results import WorkloadFile, WorkloadFinding, WorkloadResult
 from npuemu.workloads import workload
 
 Row = dict[str, Any]
@@ -88,6 +89,12 @@ def _costs(result: Profile | WorkloadResult) -> Row:
     }
 
 
+def _other_npu(point: Point, findings: Iterable[Finding | WorkloadFinding]) -> list[tuple[str, str, float]]:
+    """Who compares platforms wants chips that exist. Only --npu asks what one would do with another NPU."""
+    is_fault = point.platform and not point.npu
+    return [("does_not_fit", each.message, 1) for each in findings if is_fault and each.kind == "other_npu"]
+
+
 def _network_row(profile: Profile, cold: Profile, run: Run) -> Row:
     """Its `faults` are what keeps the point from being used: for each a verdict, a reason, and a share too much."""
     data = profile.data
@@ -100,6 +107,7 @@ def _network_row(profile: Profile, cold: Profile, run: Run) -> Row:
         for name, use in profile.memories.items()
         if 0 < (size := use.size_bytes) < use.used_bytes
     ] or [("does_not_fit", finding.message, 1) for finding in cold.findings if finding.kind == "does_not_fit"]
+    faults += _other_npu(run.point, cold.findings)
     if (busy := data["latency_seconds"] * (run.rate_hz or 0)) > 1:
         faults.append(("misses_deadline", f"it cannot run {run.rate_hz:g} times a second", busy - 1))
     energy = {"energy_uj": _scaled(profile.energy_joules, 1e6)} if run.figures else {}
@@ -133,14 +141,23 @@ def _network_row(profile: Profile, cold: Profile, run: Run) -> Row:
     }
 
 
-def _measure_network(run: Run, network: bytes | Path) -> Row:
+def _loaded(run: Run, network: bytes | Path) -> Model:
     point = run.point
     chip: dict[str, Any] = {
         "platform": point.platform,
         "memory_mode": point.memory_mode,
         "settings": dict(point.settings),
     }
-    with load(network, **chip, figures=run.figures, rate_hz=run.rate_hz if run.figures else None) as model:
+    try:
+        return load(network, **chip, figures=run.figures, rate_hz=run.rate_hz if run.figures else None)
+    except Error as error:
+        if "it needs figures for energy" not in str(error):
+            raise
+    return load(network, **chip, figures=run.figures)  # With prices alone, the rate is only a deadline.
+
+
+def _measure_network(run: Run, network: bytes | Path) -> Row:
+    with _loaded(run, network) as model:
         inputs = model.random_inputs()
         profile = cold = model.run(*inputs).profile
         # The first inference fills an Ethos-U's cache. Neural-ART's starts warm, and nothing else has a memory of it.
@@ -150,19 +167,21 @@ def _measure_network(run: Run, network: bytes | Path) -> Row:
 
 
 def _workload_faults(result: WorkloadResult) -> list[tuple[str, str, float]]:
-    if result.passed:
+    """As for a single network, the runtime's tables must fit too."""
+    cramped = [finding.message for finding in result.findings if finding.kind == "little_room"]
+    if result.passed and not cramped:
         return []
     excesses = [
         result.worst_deadline_share - 1,
-        *(use.used_bytes / use.size_bytes - 1 for use in result.memories.values() if not use.fits),
+        *((use.used_bytes + use.runtime_bytes) / (use.size_bytes or math.inf) - 1 for use in result.memories.values()),
         *(
             1 - stream.achieved_bytes_per_second / stream.bytes_per_second
             for stream in result.streams.values()
             if stream.bytes_per_second and not stream.keeps_rate
         ),
     ]
-    verdict = "misses_deadline" if result.fits else "does_not_fit"
-    return [(verdict, "; ".join(result.failures), sum(max(excess, 0) for excess in excesses))]
+    verdict = "misses_deadline" if result.fits and not cramped else "does_not_fit"
+    return [(verdict, "; ".join([*result.failures, *cramped]), sum(max(excess, 0) for excess in excesses))]
 
 
 def _measure_workload(run: Run, networks: Mapping[str, bytes | Path]) -> Row:
@@ -205,7 +224,7 @@ def _measure_workload(run: Run, networks: Mapping[str, bytes | Path]) -> Row:
             }
             for name, use in result.memories.items()
         },
-        "faults": _workload_faults(result),
+        "faults": _other_npu(run.point, result.findings) + _workload_faults(result),
     }
 
 

@@ -10,7 +10,7 @@ from npuemu.errors import Error
 from npuemu.sweeping.compiler import Compilation, Compiler
 from npuemu.sweeping.folder import Folder
 from npuemu.sweeping.inputs import Inputs
-from npuemu.sweeping.linking import Footprint, first_compilations, fitted
+from npuemu.sweeping.linking import Footprint, first_compilations, fitted, fitted_alone
 from npuemu.sweeping.measurement import Run
 from npuemu.sweeping.points import Network, Point, Workload, digest_of, release
 from npuemu.workload_results import WorkloadFile
@@ -30,7 +30,7 @@ def _texts_in(member: object) -> Iterator[str]:
 
 class Planner:
     def __init__(self, inputs: Inputs, vela_flags: Sequence[str], figures: str | None, rate_hz: float | None) -> None:
-        self._inputs, self._vela_flags, self.figures, self._rate_hz = inputs, vela_flags, figures, rate_hz
+        self._inputs, self._vela_flags, self.figures, self.rate_hz = inputs, vela_flags, figures, rate_hz
         # Two builds of one release may differ, in their presets too.
         self._emulator = release(), inputs.digest(shared_library())
         self.network_at = functools.cache(lambda name: Network.at(name, inputs))
@@ -69,18 +69,24 @@ class Planner:
                 return digest_of(setup, str(error))
         compiler = self.compiler.digest if any(network.is_source for network in networks) else None
         contents = [*map(self._file_digest, files), *(network.digest for network in networks)]
-        return digest_of(self._emulator, point.subject.name, setup, self._rate_hz, contents, compiler)
+        return digest_of(self._emulator, point.subject.name, setup, self.rate_hz, contents, compiler)
 
     def plan(self, point: Point, folder: Folder) -> tuple[Run, Origins]:
-        """A workload's networks may turn out not to fit together, so ask again whenever some had to be compiled."""
+        """Networks may turn out not to fit, so ask again whenever some had to be compiled."""
+
+        def footprint_of(compilation: Compilation) -> Footprint:
+            return self._footprint(folder.compiled(compilation.key))
+
         if isinstance(point.subject, Network):
             origin = self.compiler.compilation_of(point) if point.subject.is_source else point.subject
-            return Run(point, self.figures, self._rate_hz), {"": origin}
+            if isinstance(origin, Compilation) and folder.compiled(origin.key).exists():
+                origin = fitted_alone(origin, footprint_of)
+            return Run(point, self.figures, self.rate_hz), {"": origin}
         file = self.workload_of(point)
         networks = self.networks_of(file)
         has_source = any(network.is_source for network in networks.values())
         compilations = first_compilations(self.compiler, file, networks) if has_source else {}
         if all(folder.compiled(compilation.key).exists() for compilation in compilations.values()):
-            compilations = fitted(file, compilations, lambda each: self._footprint(folder.compiled(each.key)))
+            compilations = fitted(file, compilations, footprint_of)
         modes = {task: file.networks[task].memory_mode or each.memory_mode for task, each in compilations.items()}
         return Run(point, workload=file, memory_modes=modes), {**networks, **compilations}

@@ -50,7 +50,8 @@ def _column(option: str, given: str, known: Known) -> str:
     if name in names:
         return names[name]
     if name in columns.OF_FIGURES + columns.OF_FIGURES_FOR_A_NETWORK:
-        raise Error(f"{option}: this sweep has no {name}; that needs figures which give it, from --figures")
+        rate = ", and a single network also needs --rate" if name in columns.OF_A_RATE else ""
+        raise Error(f"{option}: this sweep has no {name}; that needs figures which give it, from --figures{rate}")
     guess = "".join(f"did you mean {each}? " for each in difflib.get_close_matches(name, names, 1))
     raise Error(f"{option}: there is no column '{name}'; {guess}the columns are {', '.join(known)}")
 

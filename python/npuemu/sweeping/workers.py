@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import Any, Protocol
 
+from npuemu._cores import usable_cores
 from npuemu.errors import Error, needs_extra
 
 _CONNECT_SECONDS = 30
@@ -36,7 +37,7 @@ def _follow_parent() -> None:
 
 class LocalWorkers:
     def __init__(self, jobs: int | None) -> None:
-        self._count = jobs or len(os.sched_getaffinity(0))
+        self._count = jobs or usable_cores()
         self._others = set(multiprocessing.active_children())
         self._pool = self._start()
 
