@@ -56,6 +56,15 @@ void take_energies(const FiguresSection& section, ChipOptions& chip, Figures& fi
   figures.has_energy |= !section.picojoules.empty() || !section.milliwatts.empty();
 }
 
+/// Without a figure for sleep a chip stays idle, so one that cannot be worked out must not pass for none.
+void require_sleep(const FiguresSection& section, ChipOptions& chip) {
+  const auto sleep = section.milliwatts.find("sleep");
+  if (sleep == section.milliwatts.end()) return;
+  const Itemised sum = chip.add_up(sleep->second.terms);
+  if (sum.missing.empty()) return;
+  fail(Status::bad_input, "{} has no figure for {}", sleep->second.place, sum.missing.front());
+}
+
 }  // namespace
 
 Figures figures_for(const FiguresFile& file, const Platform& platform) {
@@ -71,6 +80,7 @@ Figures figures_for(const FiguresFile& file, const Platform& platform) {
     ChipOptions chip(platform);
     take_energies(file.common, chip, figures);
     take_energies(own, chip, figures);
+    require_sleep(own.milliwatts.contains("sleep") ? own : file.common, chip);
     const auto total = [&](const std::string& name) -> std::optional<Itemised> {
       const std::vector<Term> terms = joined_terms(name, file.common, own);
       if (terms.empty()) return std::nullopt;

@@ -146,7 +146,8 @@ def test_the_stm32n6_counts_its_banks_and_says_what_its_figures_leave_out(run):
     parts = profile["latency_parts_seconds"]
     measured = 264.87e-3 * parts["npu"] + 150.5e-3 * (parts["cpu_operators"] + parts["overhead"])
     assert profile["energy"]["joules"] == pytest.approx(measured, rel=1e-9)
-    assert "xspi2.read_byte" in profile["energy"]["not_counted"]
+    # The network's one transfer outside the chip is a write to the PSRAM.
+    assert profile["energy"]["not_counted"] == ["xspi1.write_byte"]
 
 
 def test_every_output_says_what_is_not_calibrated_or_counted(run, open_page, tmp_path):
@@ -199,6 +200,13 @@ def test_a_mistake_ends_the_run(command, tmp_path, words, message):
     done = command("run", DIGITS, *words)
     assert done.returncode == 2 and message in done.stderr
     assert json.loads((tmp_path / "f.json").read_text()) == WHOLE
+
+
+def test_a_sleep_power_that_the_table_lacks_is_not_taken_for_idle(command, tmp_path):
+    power = {"idle": 4, "sleep": {"npu": {"ethos-u55-64": 0.1}}}
+    (tmp_path / "s.json").write_text(json.dumps({"format_version": 1, "power_mw": power}))
+    done = command("run", DIGITS, "--figures=s.json", "--rate=1")
+    assert done.returncode == 2 and "power_mw.sleep has no figure for npu=ethos-u55-128" in done.stderr
 
 
 def test_the_libraries_give_the_same(built, run, program, tmp_path):

@@ -144,5 +144,5 @@ def test_a_jobs_fixed_costs_add_up(profile):
 def test_a_report_tries_the_named_memories(attempt, tmp_path):
     assert attempt("run", U55, "--platform=renesas-ra8p1", "--place=constants=flash", "--report=r.html").returncode == 0
     page = (tmp_path / "r.html").read_text()
-    assert "--set flash.bytes_per_second=0" in page and "--place constants=sram" in page
-    assert "Unlimited bandwidth to mram" not in page
+    assert "--place constants=mram" in page and "--place constants=sram" in page
+    assert "bytes_per_second=0" not in page
