@@ -5,7 +5,7 @@ file(CONFIGURE OUTPUT workload_js.inc CONTENT "constexpr std::string_view kWorkl
 
 # The schedule is the part that runs for long. The rest reads and writes.
 npuemu_library(schedule
-  SOURCES duration.cpp inferences.cpp linking.cpp overlay.cpp product.cpp scheduler.cpp timings.cpp
+  SOURCES duration.cpp inferences.cpp linking.cpp overlay.cpp phases.cpp product.cpp scheduler.cpp timings.cpp
   PUBLIC npuemu_runtime
   PRIVATE npuemu_cache)
 npuemu_library(workload

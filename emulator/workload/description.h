@@ -114,6 +114,8 @@ struct Description {
   Scheduling scheduling = Scheduling::fixed_priority;
   std::optional<Time> duration;
   uint32_t seed = 0;
+  /// A sentence for each key that changes nothing. They are not errors, since a sweep may vary what switches them on.
+  Strings idle_keys;
 
   /// Only the platforms can tell whether there is such a memory.
   struct MemoryName {

@@ -180,6 +180,9 @@ void Document::change(std::string_view setting) {
     object = &(*object)[parts[part]];
     if (!object->is_object()) *object = Json::object();
   }
+  if (value.is_null() && parts.size() == 2 && is_among(parts[0], "tasks streams npus") && !object->contains(parts[1])) {
+    fail(Status::bad_input, "{} cannot be removed, since the workload has none of that name", key);
+  }
   for (const auto& [given, replaced] : kReplacedKeys) {
     if (parts.back() != given) continue;
     for (const std::string& other : split_at(' ', replaced)) object->erase(other);

@@ -15,9 +15,17 @@ constexpr double kReleasesWhenUnsettled = 500'000;
 /// Times are rounded, so a latency that grows by less than this has not grown.
 constexpr Time kNoise = 1000;
 
+/// Deciding so many hits by chance takes about as long as one release does.
+constexpr double kChancesInRelease = 32;
+
+/// Hits that seldom come true cost time too, so they count for something.
 double releases_per_second(const Description& workload) {
   double sum = 0;
-  for (const Task& task : workload.tasks) sum += task.releases_per_second;
+  for (const Task& task : workload.tasks) {
+    const bool has_chances = task.trigger && task.hits.probability < 1;
+    const double ends = has_chances ? workload.tasks[task.trigger.value_or(0)].releases_per_second : 0;
+    sum += std::max(task.releases_per_second, ends * static_cast<double>(task.hits.pattern[0]) / kChancesInRelease);
+  }
   return sum;
 }
 

@@ -8,6 +8,9 @@
 namespace npuemu::workload {
 namespace {
 
+/// The ways in which networks can follow one another through a cache double with each network.
+constexpr size_t kMaxSimulations = 4096;
+
 /// Divides an inference into the NPU's jobs and the CPU's work between them. A job is a step that used the NPU.
 class JobSplitter final : public ChipObserver, public TraceSink {
  public:
@@ -111,6 +114,13 @@ const Inferences::Contents& Inferences::contents_after(size_t task, TaskSet evic
 }
 
 Inference Inferences::run(size_t task, Contents& contents, const std::vector<MasterSettings>& masters) {
+  if (++simulations_ > kMaxSimulations) {
+    fail(
+        Status::limit_reached,
+        "its networks meet in so many ways that over {} inferences would have to be simulated; fewer tasks, or periods "
+        "that divide one another, meet in fewer",
+        kMaxSimulations);
+  }
   const Network& network = *product_.network_of(task);
   Installation installed = network.installed;
   installed.platform.masters = masters;

@@ -38,6 +38,7 @@ class Inferences {
 
   const Product& product_;
   std::map<std::pair<size_t, TaskSet>, Contents> contents_;
+  size_t simulations_ = 0;
 };
 
 }  // namespace npuemu::workload

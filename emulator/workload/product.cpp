@@ -50,6 +50,10 @@ class Assembler {
     }
     product_.chip.memory_mode ? link_together(product_) : overlay(product_);
     check_sizes();
+    for (const std::string& sentence : workload_.idle_keys) product_.findings.push_back({"", "no_effect", sentence});
+    if (workload_.moves_weights && product_.chip.memory_mode) {
+      product_.findings.push_back({"", "no_effect", "move_weights has no effect, since an Ethos-U's can lie anywhere"});
+    }
     return std::move(product_);
   }
 
@@ -83,6 +87,7 @@ class Assembler {
     if (npu != 0) share_memories(product_.chip, platform);
     if (const size_t owner = workload_.npus[npu].cpu; owner != npu) {
       platform.cpu.model = product_.platforms[owner].cpu.model;
+      platform.cpu.kernels = product_.platforms[owner].cpu.kernels;
       platform.cpu.clock_hz = product_.platforms[owner].cpu_clock_hz();
     }
     return platform;

@@ -94,6 +94,7 @@ class Reader {
     read_npus();
     for (const Node& stream : root_.members("streams", kMaxStreams)) workload_.streams.push_back(read_stream(stream));
     read_tasks();
+    note_idle_keys();
     return std::move(workload_);
   }
 
@@ -266,6 +267,24 @@ class Reader {
     std::set<Time> deadlines;
     for (const Task& task : workload_.tasks) deadlines.insert(task.deadline);
     for (Task& task : workload_.tasks) task.priority = std::distance(deadlines.find(task.deadline), deadlines.end());
+  }
+
+  void note_idle_keys() {
+    const std::vector<Task>& tasks = workload_.tasks;
+    const auto note = [&](const Node& object, std::string_view key, std::string_view why) {
+      if (object.find(key)) workload_.idle_keys.push_back(fmt::format("{} {}", object.at(key).place(), why));
+    };
+    if (std::ranges::all_of(tasks, [](const Task& task) { return task.hits.probability == 1; })) {
+      note(root_, "seed", "has no effect, since no hits have a probability");
+    }
+    for (size_t index = 0; index < tasks.size(); ++index) {
+      if (workload_.scheduling == Scheduling::earliest_deadline) {
+        note(given_tasks_[index], "priority", "has no effect, since scheduling is earliest_deadline");
+      }
+      if (std::ranges::count(tasks, tasks[index].arena, &Task::arena) == 1) {
+        note(given_tasks_[index], "arena", "has no effect, since no other task names that arena");
+      }
+    }
   }
 
   Node root_;

@@ -4,6 +4,7 @@
 
 #include "emulator/monitor/monitor.h"
 #include "emulator/platform/masters.h"
+#include "emulator/workload/phases.h"
 #include "support/text.h"
 
 namespace npuemu::workload {
@@ -89,6 +90,8 @@ class Judge {
           tally.dropped == 0 ? "" : fmt::format(" ({} dropped)", with_commas(tally.dropped))));
     } else if (tally.finished == 0) {
       findings_.push_back({task.name, "never_ran", "it never ran to its end, so its deadline was not checked"});
+    } else {
+      check_phase(index);
     }
     if (task.has_network()) {
       for (const Finding& finding : timings_.findings_of(index))
@@ -107,6 +110,18 @@ class Judge {
     unit_demands_[npu_unit(task.npu)] += seconds[0] * task.releases_per_second;
     unit_demands_[cpu_unit(workload_.npus[task.npu].cpu)] += seconds[1] * task.releases_per_second;
     arena_demands_[product_.arena_of[index]] += (seconds[0] + seconds[1]) * task.releases_per_second;
+  }
+
+  void check_phase(size_t index) {
+    const Task& task = workload_.tasks[index];
+    const std::optional<Blocking> blocking = worst_blocking(product_, timings_, index);
+    if (!blocking || blocking->latency <= task.deadline) return;
+    findings_.push_back(
+        {task.name, "lucky_phase",
+         fmt::format("it meets its deadline only with these offsets; just after {} has taken the {}, it needs at least "
+                     "{:.3f} ms, and has {:.3f}",
+                     workload_.tasks[blocking->blocker].name, blocking->is_by_arena ? "arena" : "NPU",
+                     1e3 * seconds_of(blocking->latency), 1e3 * seconds_of(task.deadline))});
   }
 
   Json task_entry(size_t index) {
@@ -250,6 +265,11 @@ class Judge {
       result[key] = sum ? or_null(sum->total()) : Json();
       for (const std::string& option : sum ? sum->missing : Strings()) {
         findings_.push_back({"", "no_figure", fmt::format("{} is unknown, for want of a figure for {}", key, option)});
+      }
+      for (size_t npu = 1; sum && npu < workload_.npus.size(); ++npu) {
+        findings_.push_back({"", "no_figure",
+                             fmt::format("{} is that of {}, whatever the options of the NPU {}", key,
+                                         product_.chip.name, workload_.npus[npu].name)});
       }
     }
     result["currency"] = figures.currency;

@@ -16,8 +16,8 @@ std::string milliseconds(const Json& seconds) {
 std::string percent(const Json& share) { return fmt::format("{:.1f}%", 100 * share.get<double>()); }
 std::string count(const Json& number) { return with_commas(number.get<uint64_t>()); }
 std::string text_of(const Json& text) { return text.get<std::string>(); }
-std::string amount(const Json& number, std::string_view unit) {
-  return number.is_null() ? "-" : with_prefix(number.get<double>(), unit);
+std::string megabytes(const Json& rate) {
+  return rate.is_null() ? "-" : fmt::format("{:.3f}", rate.get<double>() / 1e6);
 }
 
 std::string task_tables(const Json& tasks) {
@@ -31,7 +31,9 @@ std::string task_tables(const Json& tasks) {
                    milliseconds(task["alone_seconds"]), milliseconds(task["mean_latency_seconds"]),
                    milliseconds(task["worst_latency_seconds"]), milliseconds(task["deadline_seconds"])});
     Strings row{name};
-    for (const Json& seconds : task["worst_parts"]) row.push_back(seconds == 0 ? "-" : milliseconds(seconds));
+    for (const Json& seconds : task["worst_parts"]) {
+      row.push_back(std::abs(seconds.get<double>()) < 0.5e-6 ? "-" : milliseconds(seconds));
+    }
     parts.add(row);
     if (task["cpu_operators"].empty()) continue;
     on_cpu +=
@@ -54,10 +56,10 @@ std::string unit_table(const Json& result) {
 }
 
 std::string memory_table(const Json& memories) {
-  Table table({"Memory", ">Bytes", ">Of", ">Read", ">Written", ">Load"});
+  Table table({"Memory", ">Bytes", ">Of", ">Read MB/s", ">Written MB/s", ">Load"});
   for (const auto& [name, memory] : memories.items()) {
     table.add({name, count(memory["used_bytes"]), memory["size_bytes"] == 0 ? "-" : count(memory["size_bytes"]),
-               amount(memory["read_bytes_per_second"], "B/s"), amount(memory["write_bytes_per_second"], "B/s"),
+               megabytes(memory["read_bytes_per_second"]), megabytes(memory["write_bytes_per_second"]),
                percent(memory["load"])});
     for (const auto& [user, bytes] : memory["users"].items()) table.add({"  " + user, count(bytes)});
   }
@@ -65,10 +67,10 @@ std::string memory_table(const Json& memories) {
 }
 
 std::string stream_table(const Json& streams) {
-  Table table({"Stream", "Memory", ">Needs", ">Gets", "Keeps its rate"});
+  Table table({"Stream", "Memory", ">Needs MB/s", ">Gets MB/s", "Keeps its rate"});
   for (const auto& [name, stream] : streams.items()) {
-    table.add({name, text_of(stream["memory"]), amount(stream["bytes_per_second"], "B/s"),
-               amount(stream["achieved_bytes_per_second"], "B/s"), stream["keeps_rate"].get<bool>() ? "yes" : "NO"});
+    table.add({name, text_of(stream["memory"]), megabytes(stream["bytes_per_second"]),
+               megabytes(stream["achieved_bytes_per_second"]), stream["keeps_rate"].get<bool>() ? "yes" : "NO"});
   }
   return streams.empty() ? "" : "\n" + table.text();
 }
@@ -85,20 +87,28 @@ std::string power_text(const Json& result) {
   Itemised watts{.missing = result["energy_not_counted"]};
   for (const auto& [name, joules] : result["energy_by_part"].items())
     watts.parts.push_back({name, joules.get<double>() / seconds});
-  return fmt::format("\n{}\nMean power: {}, awake for {} of the time\n{}", users.text(),
-                     amount(result["mean_power_watts"], "W"), percent(result["awake_share"]), parts_text(watts, "W"));
+  return fmt::format("\n{}\nMean power: {}{}, awake for {} of the time\n{}", users.text(),
+                     watts.missing.empty() ? "" : "at least ",
+                     with_prefix(result["mean_power_watts"].get<double>(), "W"), percent(result["awake_share"]),
+                     parts_text(watts, "W"));
 }
 
 std::string cost_text(const Json& result) {
   if (result["calibration"].is_null()) return "";
-  std::string text = result["energy_joules"].is_null() ? "\n" : power_text(result);
+  const Itemised uncounted{.missing = result["energy_not_counted"]};
+  std::string text = "\n";
+  if (!result["energy_joules"].is_null()) {
+    text = power_text(result);
+  } else if (!uncounted.missing.empty()) {
+    text += "Mean power: unknown\n" + parts_text(uncounted, "W");
+  }
   const auto add = [&](std::string_view title, const char* key, const std::string& unit) {
     if (!result[key].is_null())
-      text += fmt::format("{}: {:.5g} {}\n", title, result[key].get<double>(), printable(unit));
+      text += fmt::format("{} {:.5g} {}\n", title, result[key].get<double>(), printable(unit));
   };
-  add("Battery life", "battery_life_hours", "hours");
-  add("Area", "area_mm2", "mm2");
-  add("Price", "price", result["currency"]);
+  add(uncounted.missing.empty() ? "Battery life:" : "Battery life: at most", "battery_life_hours", "hours");
+  add("Area:", "area_mm2", "mm2");
+  add("Price:", "price", result["currency"]);
   return text + fmt::format("Figures: {}\n", printable(text_of(result["calibration"])));
 }
 

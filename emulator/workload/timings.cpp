@@ -7,7 +7,6 @@
 namespace npuemu::workload {
 namespace {
 
-constexpr size_t kMaxSituations = 4096;
 /// Assumed: a CPU moves whole lines of its cache, and has few under way.
 constexpr int kCpuBurstBytes = 32, kCpuPendingBursts = 4;
 
@@ -152,10 +151,6 @@ Timings::Situation& Timings::situation(size_t task, TaskSet evictors, const Comp
   const std::vector<MasterSettings> masters = company ? masters_in(*company) : std::vector<MasterSettings>();
   const std::tuple key{task, evictors, masters.empty() ? Company() : company};
   if (const auto known = situations_.find(key); known != situations_.end()) return known->second;
-  if (situations_.size() == kMaxSituations) {
-    fail(Status::limit_reached, "its networks meet in over {} situations, each of which takes a simulation",
-         kMaxSituations);
-  }
   // A master of a memory that this NPU does not reach is nothing to it.
   const Platform& platform = product_.platforms[product_.description.tasks[task].npu];
   std::vector<MasterSettings> rivals;
@@ -190,6 +185,42 @@ size_t Timings::load_of(Situation& situation, size_t task) {
   return situation.load.emplace(loads_.size() - 1);
 }
 
+std::vector<size_t> Timings::loads_of(std::span<const Running> units, const std::vector<size_t>& users,
+                                      const Moment& moment, Situation* Moment::Unit::*which) {
+  std::vector<size_t> loads;
+  loads.reserve(users.size());
+  for (const size_t unit : users) {
+    const std::optional<size_t> own = units[unit].stage->load;
+    loads.push_back(own ? *own : load_of(*(moment.units[unit].*which), units[unit].task));
+  }
+  return loads;
+}
+
+size_t Timings::slowed_load(size_t load, double pace) {
+  if (pace >= 1) return load;
+  const auto [entry, is_new] = slowed_loads_.try_emplace({load, pace}, loads_.size());
+  if (!is_new) return entry->second;
+  for (MasterSettings& master : loads_.emplace_back(loads_[load]).masters) {
+    master.bytes_per_second = static_cast<uint64_t>(std::ceil(pace * static_cast<double>(master.bytes_per_second)));
+  }
+  return entry->second;
+}
+
+/// What each user is to the others. NPUs that ask for too much together are taken for equals: each asks for only what
+/// the arbiter would give it. At their full rates, each would be simulated beside a rival that it does not slow.
+std::vector<size_t> Timings::rival_loads(std::span<const Running> units, const std::vector<size_t>& users,
+                                         const Moment& moment) {
+  std::vector<size_t> loads = loads_of(units, users, moment, &Moment::Unit::undisturbed);
+  const std::vector<double> shares = steady_shares(product_.chip, masters_in(loads));
+  size_t master = product_.chip.masters.size();
+  for (size_t n = 0; n < users.size(); ++n) {
+    double pace = 1;
+    for (size_t left = loads_[loads[n]].masters.size(); left != 0; --left) pace = std::min(pace, shares[master++]);
+    if (is_npu_unit(users[n])) loads[n] = slowed_load(loads[n], pace);
+  }
+  return loads;
+}
+
 Timings::Moment Timings::measure(std::span<const Running> units) {
   Moment moment{std::vector<Moment::Unit>(units.size())};
   std::vector<size_t> users, npus;  // Of the memories.
@@ -201,15 +232,6 @@ Timings::Moment Timings::measure(std::span<const Running> units) {
     npus.push_back(unit);
     moment.units[unit].undisturbed = &situation(running.task, running.evictors, std::nullopt);
   }
-  const auto loads_of = [&](const std::vector<size_t>& chosen, Situation* Moment::Unit::*which) {
-    std::vector<size_t> loads;
-    loads.reserve(chosen.size());
-    for (const size_t unit : chosen) {
-      const std::optional<size_t> own = units[unit].stage->load;
-      loads.push_back(own ? *own : load_of(*(moment.units[unit].*which), units[unit].task));
-    }
-    return loads;
-  };
   // Each is held to the least share that any of its masters gets.
   moment.stream_shares.assign(product_.chip.masters.size(), 1);
   const auto limit = [&](const std::vector<size_t>& chosen, const std::vector<size_t>& loads,
@@ -224,10 +246,11 @@ Timings::Moment Timings::measure(std::span<const Running> units) {
     }
   };
 
+  const std::vector<size_t> rivals = rival_loads(units, users, moment);
   for (const size_t unit : npus) {
-    std::vector<size_t> others = users;
+    std::vector<size_t> others = users, loads = rivals;
+    loads.erase(loads.begin() + (std::ranges::find(users, unit) - users.begin()));
     std::erase(others, unit);
-    const std::vector<size_t> loads = loads_of(others, &Moment::Unit::undisturbed);
     const Situation* const simulated = moment.units[unit].situation =
         &situation(units[unit].task, units[unit].evictors, loads);
     limit(others, loads, simulated->shares, false);
@@ -235,7 +258,7 @@ Timings::Moment Timings::measure(std::span<const Running> units) {
   // With no NPU there is nothing to simulate. With several, each was simulated against the others' means, and together
   // they must not get more than a memory has.
   if (npus.size() != 1) {
-    const std::vector<size_t> loads = loads_of(users, &Moment::Unit::situation);
+    const std::vector<size_t> loads = loads_of(units, users, moment, &Moment::Unit::situation);
     limit(users, loads, steady_shares(product_.chip, masters_in(loads)), true);
   }
   return moment;

@@ -104,6 +104,11 @@ class Timings {
   std::vector<MasterSettings> masters_in(const std::vector<size_t>& loads) const;
   Situation& situation(size_t task, TaskSet evictors, const Company& company);
   size_t load_of(Situation& situation, size_t task);
+  std::vector<size_t> loads_of(std::span<const Running> units, const std::vector<size_t>& users, const Moment& moment,
+                               Situation* Moment::Unit::*which);
+  size_t slowed_load(size_t load, double pace);
+  std::vector<size_t> rival_loads(std::span<const Running> units, const std::vector<size_t>& users,
+                                  const Moment& moment);
   Moment measure(std::span<const Running> units);
 
   const Product& product_;
@@ -113,6 +118,7 @@ class Timings {
   std::vector<const Situation*> alone_;  ///< For each task; null if it has no network.
   TaskSet cache_users_ = 0;
   std::deque<Load> loads_;
+  std::map<std::pair<size_t, double>, size_t> slowed_loads_;  ///< By the load at its full pace, and the pace.
   std::map<std::tuple<size_t, TaskSet, Company>, Situation> situations_;
   std::map<MomentKey, Moment> moments_;
   MomentKey key_;

@@ -11,7 +11,7 @@ const PARTS = {
 const PART_KEYS = Object.keys(PARTS);
 const milliseconds = seconds => seconds === null ? "" : (1e3 * seconds).toFixed(3);
 const digits = new Intl.NumberFormat("en", {maximumSignificantDigits: 3}).format;
-const milliwatts = joules => `${digits(1e3 * joules / result.duration_seconds)} mW`;
+const milliwatts = joules => joules === null ? "not counted" : `${digits(1e3 * joules / result.duration_seconds)} mW`;
 const rate = bytes => bytes === null ? "" : `${digits(bytes / 1e6)} MB/s`;
 const column = (title, key, show) => ({title, value: row => row[key], show: show && (row => show(row[key]))});
 
@@ -22,13 +22,14 @@ const loadColumn = {title: "", isText: true, value: row => row.load, show: row =
 
 function verdict() {
   const optional = (value, text, label) => value === null ? [] : card(text(value), label);
+  const isWhole = !result.energy_not_counted.length;
   return html("div", {id: "verdict"}, html("div", {class: "cards"},
       card(result.passed ? "Passes" : "Fails", `in ${digits(result.duration_seconds)} s, by ${result.scheduling.replace("_", " ")}`),
       card(whole(result.missed_deadlines), "missed deadlines"),
       card(percent(result.worst_deadline_share), "of a deadline at worst"),
       card(result.fits ? "Fits" : "Does not fit", "in the memories"),
-      optional(result.energy_joules, milliwatts, "mean power"),
-      optional(result.battery_life_hours, hours => `${digits(hours)} h`, "battery life"),
+      optional(result.energy_joules, milliwatts, isWhole ? "mean power" : "mean power, at least"),
+      optional(result.battery_life_hours, hours => `${digits(hours)} h`, isWhole ? "battery life" : "battery life, at most"),
       optional(result.area_mm2, area => `${digits(area)} mm²`, "area"),
       optional(result.price, price => `${price.toFixed(2)} ${result.currency}`, "price")),
       result.failures.map(failure => html("div", {class: "finding failure"}, failure)),
@@ -71,6 +72,7 @@ function schedule(id, title, flat, isFromStart, remark) {
     view.show(time - 1.5 * deadline, time + deadline / 2);
   };
   return section(id, title, note(`In microseconds${origin ? `, from ${whole(origin)}` : ""}. Scroll to zoom, drag to move, and double-click to see all. ${remark}`),
+      note("The rows of the NPUs and CPUs are coloured by task, and each task's own row as in the table above."),
       legend(tasks.map((task, n) => [task.name, taskColour(n)])),
       misses.length ? html("button", {onclick: showMiss}, "Show the first miss") : [], view.canvas);
 }
@@ -105,7 +107,7 @@ function power() {
   return section("power", "Power", note(`Awake for ${percent(result.awake_share)} of the time. Figures: ${result.calibration}`),
       result.energy_not_counted.length ? note(`Not counted, for want of a figure: ${result.energy_not_counted.join(", ")}`) : [],
       html("div", {class: "charts"}, shares("Task or stream", [...tasks, ...named(result.streams)].map(user => [user.name, user.energy_joules])),
-           shares("Part", Object.entries(result.energy_by_part))));
+           shares("Part", Object.entries(result.energy_by_part).filter(([, joules]) => joules))));
 }
 
 document.title = `${result.name} - npuemu`;

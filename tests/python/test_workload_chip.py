@@ -4,6 +4,7 @@ import json
 
 import pytest
 from workload_helpers import (
+    BARE_NPU,
     CASCADE,
     CLASSIFIER,
     DIGITS,
@@ -120,7 +121,10 @@ def test_generated_networks_collide_and_once_moved_evict_one_another(tmp_path):
         return simulate(each(*folders), move_weights=True, set={"cache.size_bytes": cache_bytes})
 
     roomy, tight = moved(8192), moved(4096)
-    assert (roomy.fits, roomy.memories["xspi2"].used_bytes) == (True, 2 * simulate(each(folders[0])).memories["xspi2"].used_bytes)
+    assert (roomy.fits, roomy.memories["xspi2"].used_bytes) == (
+        True,
+        2 * simulate(each(folders[0])).memories["xspi2"].used_bytes,
+    )
     assert roomy.tasks["n0"].worst_parts["cache"] == 0
     # The flash gives 400 MB/s.
     assert tight.tasks["n0"].worst_parts["npu"] + tight.tasks["n0"].worst_parts["cache"] > 4096 / 400e6
@@ -199,6 +203,37 @@ def test_two_npus_run_at_once_and_share_the_memories(cpu):
         profile_of_run(CLASSIFIER, f"--platform={HE}")["latency_parts_seconds"]["npu"]
     )
     assert all(task.worst_parts["contention"] > task.worst_parts["npu_wait"] == 0 for task in together.tasks.values())
+
+
+@pytest.mark.parametrize("arbitration", ["first_come", "round_robin", "priority"])
+@pytest.mark.parametrize(("count", "streams_share"), [(2, 0), (4, 0), (2, 0.25)])
+def test_npus_that_wait_for_one_memory_share_it_equally(arbitration, count, streams_share):
+    others = {f"x{n}": {"platform": HE, "set": BARE_NPU} for n in range(1, count)}
+    result = simulate(
+        {npu: {"network": CLASSIFIER, "period_ms": 500, "on": npu} for npu in ("main", *others)},
+        platform=HE,
+        set=BARE_NPU | {"mram.bytes_per_second": 1e6, "interconnect.arbitration": arbitration},
+        npus=others,
+        streams={"s": {"memory": "mram", "direction": "read", "bytes_per_second": max(1, 1e6 * streams_share)}},
+    )
+    assert result.passed
+    for task in result.tasks.values():
+        assert task.worst_latency_seconds / task.alone_seconds == pytest.approx(count / (1 - streams_share), rel=0.04)
+
+
+def test_a_second_npu_is_not_silently_free(tmp_path):
+    (file := tmp_path / "figures.json").write_text('{"format_version": 1, "price": 3}')
+    result = simulate({"a": on_cpu(1, 10)}, platform="alif-ensemble-hp", npus={"he": {"platform": HE}}, figures=file)
+    assert [finding.message for finding in result.findings] == [
+        "price is that of alif-ensemble-hp, whatever the options of the NPU he"
+    ]
+
+
+def test_networks_that_meet_in_too_many_ways_are_refused():
+    tasks = {f"n{n}": {"network": CLASSIFIER, "period_ms": 100 + n} for n in range(40)}
+    with pytest.raises(npuemu.Error, match="over 4096 inferences") as raised:
+        simulate(tasks, set={"cache.size_bytes": 4096})
+    assert raised.value.status == npuemu.Status.LIMIT_REACHED
 
 
 def test_energy_is_that_of_each_inference_each_byte_and_each_second(tmp_path):

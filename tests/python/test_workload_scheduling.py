@@ -85,7 +85,8 @@ def test_another_network_runs_between_two_jobs_unless_they_share_an_arena(shares
     else:
         assert urgent.worst_parts["arena_wait"] == 0
         assert 0 < urgent.worst_parts["npu_wait"] < slow.worst_parts["npu"] - 1e-8
-        assert slow.worst_parts["npu_wait"] > 0
+        # It runs while the other's operators are on the CPU, which take longer than it does.
+        assert ms(slow.worst_latency_seconds) == ms(slow.alone_seconds)
 
 
 def test_the_holder_of_an_arena_inherits_the_priority_of_one_that_waits():
@@ -96,6 +97,25 @@ def test_the_holder_of_an_arena_inherits_the_priority_of_one_that_waits():
     }
     high, _, low = simulate(tasks, set=BARE_NPU).tasks.values()
     assert ms(high.worst_parts["arena_wait"]) == ms(low.alone_seconds - 1e-3)
+
+
+@pytest.mark.parametrize("arena", [{}, {"arena": "both"}])
+@pytest.mark.parametrize("is_chained", [False, True])
+@pytest.mark.parametrize("spare_ms", [-0.001, 0.001])
+def test_a_deadline_that_another_offset_would_miss_is_a_finding(arena, is_chained, spare_ms):
+    def tasks(deadline_ms, offset_ms):
+        urgent = {"network": CLASSIFIER, "period_ms": 50, "offset_ms": offset_ms, "priority": 2, **arena}
+        last = on_cpu(0.5, triggered_by="first") if is_chained else urgent
+        return {
+            **({"first": urgent} if is_chained else {}),
+            "last": last | {"deadline_ms": deadline_ms},
+            "slow": {"network": CASCADE, "period_ms": 100, "priority": 1, "after": {"ms": 0.1}, **arena},
+        }
+
+    worst_ms = ms(simulate(tasks(50, offset_ms=1e-6), set=BARE_NPU).tasks["last"].worst_latency_seconds)
+    together = simulate(tasks(worst_ms + spare_ms, offset_ms=0), set=BARE_NPU)
+    assert together.passed
+    assert [finding.task for finding in together.findings if finding.kind == "lucky_phase"] == ["last"] * (spare_ms < 0)
 
 
 def test_a_chain_has_one_deadline_from_end_to_end():
@@ -164,7 +184,7 @@ def test_the_default_duration_follows_a_backlog_that_no_one_demand_shows():
 
 def test_an_hour_takes_no_more_memory_than_a_minute(tmp_path):
     (file := tmp_path / "w.json").write_text(f"""{{"format_version": 1, "tasks": {{
-        "a": {{"network": "{DIGITS}", "rate_hz": 100, "before": {{"ms": 1}}}},
+        "a": {{"network": "{DIGITS}", "rate_hz": 200, "before": {{"ms": 1}}}},
         "b": {{"network": "{DIGITS}", "triggered_by": "a", "hits": [0, 1]}}}}}}""")
     peak = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
     peak += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
