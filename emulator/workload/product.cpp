@@ -102,6 +102,29 @@ class Assembler {
     refuse_keys_without_effect(platform, PlatformUse::network);
   }
 
+  /// Whether `joined` replaces what this key of a further NPU sets.
+  bool is_shared(const std::string& key, const Platform& platform, bool shares_cpu) const {
+    constexpr std::array<std::string_view, 14> kOfMemory{"size_bytes",
+                                                         "base_address",
+                                                         "bytes_per_second",
+                                                         "write_bytes_per_second",
+                                                         "bytes_per_kilocycle",
+                                                         "command_ns",
+                                                         "seek_ns",
+                                                         "seek_cycles",
+                                                         "word_bytes",
+                                                         "row_ns",
+                                                         "row_bytes",
+                                                         "row_banks",
+                                                         "refresh_ns",
+                                                         "refresh_interval_ns"};
+    const std::string group = key.substr(0, key.find('.')), name = key.substr(key.find('.') + 1);
+    if (group == "cpu") return shares_cpu && (name == "model" || name == "kernels" || name == "clock_hz");
+    const std::string memory = group == "ext" && platform.memory_mode ? platform.memory_behind(Port::ext).name : group;
+    return group == "interconnect" || group == "masters" ||
+           (product_.chip.find_memory(memory) != nullptr && std::ranges::count(kOfMemory, name) != 0);
+  }
+
   void add_npu(size_t index) {
     const Npu& npu = workload_.npus[index];
     Platform platform;
@@ -121,11 +144,7 @@ class Assembler {
       fail(Status::not_modelled, "{}: {} and {} cannot be on one chip", npu.place, chip.npu.name, platform.npu.name);
     }
     for (const PlacedSetting& setting : npu.settings) {
-      const std::string group = setting.key.substr(0, setting.key.find('.'));
-      const bool is_shared = group == "interconnect" || group == "masters" ||
-                             (chip.find_memory(group) != nullptr &&
-                              (setting.key.ends_with(".size_bytes") || setting.key.ends_with("_per_second")));
-      if (index != 0 && is_shared)
+      if (index != 0 && is_shared(setting.key, platform, npu.cpu != index))
         fail(Status::bad_input, "{} is shared, so it belongs in the set at the top", setting.place);
     }
     for (const MemoryDescription& memory : platform.memories) {

@@ -221,6 +221,13 @@ def test_npus_that_wait_for_one_memory_share_it_equally(arbitration, count, stre
         assert task.worst_latency_seconds / task.alone_seconds == pytest.approx(count / (1 - streams_share), rel=0.04)
 
 
+@pytest.mark.parametrize("key", ["mram.seek_ns", "ext.size_bytes", "sram.bytes_per_second", "cpu.clock_hz"])
+def test_a_second_npu_cannot_set_what_it_shares(key):
+    npus = {"he": {"platform": HE, "cpu": "main", "set": {key: 1_000_000}}}
+    with pytest.raises(npuemu.Error, match=f"npus.he.set.{key} is shared"):
+        simulate({"a": on_cpu(1, 10)}, platform="alif-ensemble-hp", npus=npus)
+
+
 def test_a_second_npu_is_not_silently_free(tmp_path):
     (file := tmp_path / "figures.json").write_text('{"format_version": 1, "price": 3}')
     result = simulate({"a": on_cpu(1, 10)}, platform="alif-ensemble-hp", npus={"he": {"platform": HE}}, figures=file)
