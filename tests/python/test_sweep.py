@@ -145,3 +145,11 @@ def test_local_processes_and_dask_give_one_table_even_if_a_worker_is_killed(tmp_
     assert killed
     tables = {(tmp_path / name / "sweep.csv").read_text() for name in ("plain", "local", "dask")}
     assert len(tables) == 1
+
+
+def test_dask_compiles_and_runs_a_workload_as_local_processes_do(tmp_path):
+    doorbell, axes = DIGITS.with_name("doorbell") / "doorbell.json", {"settings": {"sram.size_bytes": [384 << 10]}}
+    local = npuemu.sweep(doorbell, tmp_path / "local", jobs=1, **axes)
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as cluster:
+        assert npuemu.sweep(doorbell, tmp_path / "dask", scheduler=cluster.scheduler_address, **axes) == local
+    assert local[0]["verdict"] == "ok"

@@ -76,8 +76,8 @@ def test_points_that_vela_cannot_tell_apart_share_a_compilation(mode, settings, 
 
 def test_the_real_memories_are_never_worse_than_arms_and_better_where_sram_is_short(corpus):
     def cycles(sram_bytes, *flags):
-        source, settings = corpus / "mlperf-vww" / "source.tflite", {"sram.size_bytes": sram_bytes}
-        return npuemu.run(source, platform="himax-we2", settings=settings, vela_flags=flags).profile.cycles
+        source, size = corpus / "mlperf-vww" / "source.tflite", f"--arena-cache-size={sram_bytes}"
+        return npuemu.run(source, platform="himax-we2", vela_flags=[size, *flags]).profile.cycles
 
     arms = "--system-config=Ethos_U55_High_End_Embedded"
     assert cycles(2 << 20) <= cycles(2 << 20, arms)

@@ -44,7 +44,7 @@ class Footprint:
         def total(*names: bytes) -> int:
             return sum(int(size.replace(b",", b"")) for name, size in rows if name.startswith(names))
 
-        run = [executable(), "run", f"--model={compiled}", "--untimed", "--quiet", "--profile=-"]
+        run = [str(executable()), "run", f"--model={compiled}", "--untimed", "--quiet", "--profile=-"]
         done = subprocess.run(run, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         memories = {} if done.returncode else json.loads(done.stdout)["memories"]
         runtime = sum(memory["runtime_bytes"] for memory in memories.values())
