@@ -30,7 +30,7 @@ class Channel {
   /// When it can offer its next burst.
   Cycle time() const { return time_; }
   /// What it sends next does not depend on what it has sent.
-  void begin_stream() { stream_length_ = batch_ = 0; }
+  void begin_stream() { time_ = stream_length_ = batch_ = 0; }
 
   [[nodiscard, gnu::always_inline]] Process::Pause turn(const Route& route, Cycle earliest) {
     const Cycle now = process_.now() - settings_.origin;

@@ -88,16 +88,24 @@ EpochTimer::EpochTimer(const Domain& domain, const TimingParameters& parameters)
   }
   for (int number = 0; number < kStreng.count; ++number) {
     AxiMaster& bus = *buses_[bus_of(number)];
-    bus.set_limits(number % kEnginesPerBus, parameters.pending_bursts, parameters.pending_bursts);
     processes_.push_back(
         std::make_unique<Process>(("streng" + std::to_string(number)).c_str(), domain, Process::Pace::ahead));
     const ChannelSettings settings{kBeatBytes, 1, 16, 16};
     engines_.push_back(std::make_unique<StreamEngine>(Channel(*processes_.back(), bus, settings)));
   }
+  forget_pending_bursts();
+}
+
+void EpochTimer::forget_pending_bursts() {
+  for (int number = 0; number < kStreng.count; ++number) {
+    buses_[bus_of(number)]->set_limits(number % kEnginesPerBus, parameters_.pending_bursts, parameters_.pending_bursts);
+  }
 }
 
 void EpochTimer::stop() {
   for (const auto& process : processes_) process->stop();
+  // They are in no key, so they must not delay an epoch whose timing is kept.
+  forget_pending_bursts();
 }
 
 Task EpochTimer::run(Process& process, const EpochWork& work, Cost& cost) {

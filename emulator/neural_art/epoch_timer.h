@@ -55,6 +55,7 @@ class EpochTimer {
     static size_t bytes() { return 0; }
   };
 
+  void forget_pending_bursts();
   /// Finds `timing_` by sending every burst.
   Task stream(Process& process, const EpochWork& work, Pace pace);
 

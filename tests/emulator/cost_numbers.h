@@ -17,6 +17,7 @@ inline std::vector<uint64_t> numbers_of(std::span<const Cost> costs) {
     for (const Traffic& port : cost.traffic) {
       for (const Flow& flow : {port.read, port.write}) {
         numbers.insert(numbers.end(), {flow.bursts, flow.beats, flow.cache_hits, flow.cache_misses});
+        for (const Moved& moved : flow.moved) numbers.insert(numbers.end(), {moved.read, moved.written});
       }
     }
   }

@@ -18,7 +18,8 @@ Platform Bench::settings(std::string_view npu) {
   return platform;
 }
 
-Bench::Bench(const Platform& settings) : machine(settings, *this), npu_(*settings_of(settings).config) {
+Bench::Bench(const Platform& settings, bool is_metered)
+    : machine(settings, observer(is_metered)), npu_(*settings_of(settings).config) {
   machine.memory().map(kExt, ext);
   machine.memory().map(kSram, sram);
 }

@@ -19,7 +19,7 @@ class Bench : private ChipObserver {
   static Platform settings(std::string_view npu);
 
   explicit Bench(std::string_view npu) : Bench(settings(npu)) {}
-  explicit Bench(const Platform& settings);
+  explicit Bench(const Platform& settings, bool is_metered = false);
 
   void start(const std::string& commands);
   /// Until the first interrupt; returns STATUS.
@@ -37,6 +37,10 @@ class Bench : private ChipObserver {
   Cost job;
 
  private:
+  ChipObserver& observer(bool is_metered) {
+    wants_moved_bytes = is_metered;
+    return *this;
+  }
   void command_done(const FinishedCommand& command, const Cost& cost) override {
     (command.is_transfer ? transfers : operations).push_back(cost);
   }

@@ -42,8 +42,8 @@ std::string copy(uint32_t from, int bytes, std::string_view more = "") {
 
 class Bench : private ChipObserver {
  public:
-  explicit Bench(const std::vector<std::string>& settings = {})
-      : chip(platform_for({.overrides = settings}, kNpuName), *this) {
+  explicit Bench(const std::vector<std::string>& settings = {}, bool is_metered = false)
+      : chip(platform_for({.overrides = settings}, kNpuName), observer(is_metered)) {
     std::iota(source.begin(), source.end(), 1);
     chip.memory().map(kSource, source);
     chip.memory().map(kFlash, source);
@@ -57,12 +57,15 @@ class Bench : private ChipObserver {
     EXPECT_TRUE(chip.run_until([&] { return kRunning.get(read(control)) == 0; }));
   }
 
-  void run(const std::string& text) {
+  void start(const std::string& text) {
     chip.memory().unmap(kBlob);
     blob_ = assemble(text);
     chip.memory().map(kBlob, blob_);
     write(kEpochctrl.offset(0, epochctrl::kAddr), kBlob);
     write(kEpochctrl.offset(0), kEn.mask());
+  }
+  void run(const std::string& text) {
+    start(text);
     wait_for(kEpochctrl.offset(0));
   }
 
@@ -74,6 +77,10 @@ class Bench : private ChipObserver {
   std::vector<Cost> epochs;
 
  private:
+  ChipObserver& observer(bool is_metered) {
+    wants_moved_bytes = is_metered;
+    return *this;
+  }
   void command_done(const FinishedCommand& /*command*/, const Cost& cost) override { epochs.push_back(cost); }
 
   Bytes blob_;
@@ -248,6 +255,21 @@ TEST(NeuralArtDebugCounters, MeasureAnEpochAndCountItsBeatsAndBursts) {
   EXPECT_EQ(count(5), kBytes / 64);
 }
 
+// Or the epoch that they delay would lend its timing to later ones.
+TEST(NeuralArt, AResetForgetsThePendingBursts) {
+  const auto cycles_after_reset = [](Cycle pause) {
+    Bench bench({"axisram3.latency_ns=50000", "npu.pending_bursts=1"});
+    bench.start(copy(kSource, 64));
+    bench.chip.pass(20'000);
+    EXPECT_TRUE(bench.chip.is_running());
+    bench.chip.reset_npu();
+    bench.chip.pass(pause);
+    bench.run(copy(kSource, 64));
+    return bench.epochs.at(0).share();
+  };
+  EXPECT_EQ(cycles_after_reset(0), cycles_after_reset(10'000'000));
+}
+
 /// Epochs that differ in little: a length, a memory, or what they ask of the cache.
 std::string random_epochs(std::mt19937& random) {
   std::string text;
@@ -271,7 +293,7 @@ TEST(NeuralArt, ReusedTimingIsThatOfFreshTimingWhateverTheCacheHolds) {
     return numbers;
   };
   for (const char* setting : {"cache.size_bytes=262144", "cache.size_bytes=4096", "xspi2.refresh_ns=300"}) {
-    std::array<Bench, 2> benches{Bench({setting}), Bench({setting})};
+    std::array<Bench, 2> benches{Bench({setting}, true), Bench({setting}, true)};
     benches[0].wants_bursts = true;
     std::mt19937 random(1);
     for (int job = 0; job < 300; ++job) {

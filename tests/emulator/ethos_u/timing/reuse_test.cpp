@@ -12,10 +12,10 @@
 namespace npuemu::ethos_u {
 namespace {
 
-/// A chip that counts events, and all that can be seen of it.
+/// A chip that counts events and each memory's bytes, and all that can be seen of it.
 struct WatchedBench : Bench {
   WatchedBench(const Platform& platform, bool is_fresh)
-      : Bench(platform), pmu(settings_of(platform).config->is_u85() ? reg::kPmuOffset85 : 0) {
+      : Bench(platform, true), pmu(settings_of(platform).config->is_u85() ? reg::kPmuOffset85 : 0) {
     wants_bursts = is_fresh;
     reset();
   }
@@ -113,6 +113,24 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(ReuseCase{"ethos-u55-128"}, ReuseCase{"ethos-u85-1024"}, ReuseCase{"ethos-u65-256", {"imx93"}},
                     ReuseCase{"ethos-u55-256", {"renesas-ra8p1", "", "", {"npu.clock_hz=333333333"}}},
                     ReuseCase{"ethos-u65-512", {"", "", "", {"cache.size_bytes=4096", "cache.ways=1"}}}));
+
+TEST(TimingBesideAnotherMaster, IsNeverReused) {
+  const Platform platform =
+      platform_for({"himax-we2", "", "", {"masters.camera.memory=sram", "masters.camera.bytes_per_second=700000000"}},
+                   "ethos-u55-64");
+  std::array<WatchedBench, 2> benches{WatchedBench(platform, true), WatchedBench(platform, false)};
+  for (int job = 0; job < 4; ++job) {
+    for (WatchedBench& bench : benches) {
+      bench.machine.pass(2'000'001);
+      bench.machine.begin_inference();
+      bench.start(copy_in(8192) + "STOP");
+      bench.finish();
+    }
+    EXPECT_GT(benches[1].job.masters.at(0).moved_bytes, 0);
+    EXPECT_EQ(benches[1].take_numbers(), benches[0].take_numbers());
+  }
+  EXPECT_EQ(benches[1].machine.reused_timings(), 0);
+}
 
 TEST(Phases, StartAgainOnlyAfterAnInferenceOfManyPeriods) {
   Platform platform = Bench::settings("u55-128");
