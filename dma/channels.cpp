@@ -10,14 +10,16 @@ WriteChannel::WriteChannel(const Channel& channel, int buffer_space, std::functi
 Task WriteChannel::run() {
   Cycle all_done = 0;
   while (true) {
-    const Request request = co_await requests_.pop(channel_.process());
+    co_await requests_.ready(channel_.process());
+    if (requests_.front().route != nullptr) co_await channel_.turn(*requests_.front().route, requests_.front().ready);
+    const Request& request = requests_.front();
     all_done = std::max(all_done, request.ready);
-    if (request.burst.bytes > 0) {
-      co_await channel_.turn(request.route, request.ready);
-      all_done = std::max(all_done, channel_.write(request.route, request.burst, *request.cost));
+    if (request.route != nullptr) {
+      all_done = std::max(all_done, channel_.write(*request.route, request.burst, *request.cost));
     }
     buffer_.give_back(request.space, std::max(request.ready, channel_.time()));
-    if (request.last) finished_(all_done);
+    if (request.route == nullptr && request.finishes) finished_(all_done);
+    requests_.drop();
   }
 }
 

@@ -87,22 +87,36 @@ class Channel {
 /// Empties a buffer into memory, in order.
 class WriteChannel {
  public:
-  struct Request {
-    Route route;
-    Run burst;  ///< If it is empty, only `finished` is told.
-    Cycle ready = 0;
-    Cost* cost = nullptr;
-    int space = 0;      ///< Given back to the buffer when the burst has left.
-    bool last = false;  ///< Of something that another process waits for.
-  };
-
-  /// `finished` is called for each last request, with the time by which all before it are in memory.
+  /// `finished` is called for each finish(), with the time by which all before it are in memory.
   WriteChannel(const Channel& channel, int buffer_space, std::function<void(Cycle)> finished);
 
   Pool& buffer() { return buffer_; }
-  void push(const Request& request) { requests_.push(request); }
+
+  /// `space` is given back to the buffer when the burst has left. The route must last until then.
+  [[gnu::always_inline]] void write(const Route& route, Run burst, Cycle ready, Cost& cost, int space) {
+    // Built apart and then copied, it would stall the host on its own stores.
+    Request& request = requests_.append();
+    request.route = &route;
+    request.burst = burst;
+    request.ready = ready;
+    request.cost = &cost;
+    request.space = space;
+  }
+  /// Gives space back in its turn, without a burst.
+  void release(Cycle ready, int space) { requests_.push({.ready = ready, .space = space}); }
+  /// Marks the end of something that another process waits for.
+  void finish(Cycle ready) { requests_.push({.ready = ready, .finishes = true}); }
 
  private:
+  struct Request {
+    const Route* route = nullptr;  ///< Null without a burst.
+    Run burst;
+    Cycle ready = 0;
+    Cost* cost = nullptr;
+    int space = 0;
+    bool finishes = false;  ///< Only without a burst.
+  };
+
   Task run();
 
   Channel channel_;

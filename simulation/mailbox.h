@@ -12,10 +12,12 @@ namespace npuemu {
 template <typename Item>
 class Mailbox {
  public:
-  void push(const Item& item) {
-    items_.push(item);
+  /// A new last item, for the caller to fill.
+  Item& append() {
     filled_.notify();
+    return items_.append();
   }
+  void push(const Item& item) { append() = item; }
 
   /// Waits until there is an item.
   [[nodiscard]] Process::Pause ready(Process& process) {
@@ -23,6 +25,7 @@ class Mailbox {
   }
   Item& front() { return items_.front(); }
   Item take() { return items_.take(); }
+  void drop() { items_.pop(); }
 
   /// `co_await mailbox.pop(process)` waits for the oldest item and takes it.
   [[nodiscard]] auto pop(Process& process) {

@@ -16,10 +16,12 @@ class Queue {
   void pop() { ++taken_; }
   Item take() { return ring_[taken_++ & mask_]; }
 
-  void push(const Item& item) {
+  /// A new last item, for the caller to fill.
+  Item& append() {
     if (added_ - taken_ > mask_) grow();
-    ring_[added_++ & mask_] = item;
+    return ring_[added_++ & mask_];
   }
+  void push(const Item& item) { append() = item; }
   void push_front(const Item& item) {
     if (added_ - taken_ > mask_) grow();
     ring_[--taken_ & mask_] = item;

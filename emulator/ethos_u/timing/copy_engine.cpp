@@ -36,7 +36,7 @@ Task CopyEngine::run() {
         co_await copy(work, offset(transfer.source), offset(transfer.destination));
       }
     }
-    writer_.push({.ready = ready_, .last = true});
+    writer_.finish(ready_);
   }
 }
 
@@ -58,10 +58,10 @@ Task CopyEngine::copy(const TransferWork& work, int64_t source_offset, int64_t d
     for (Run run{to, transfer.destination.internal ? 0 : burst.bytes}; run.bytes > 0;) {
       const Run part = run.take_burst(destination.route.burst_bytes);
       const int freed = std::min(space, reader_.beats(part));
-      writer_.push({destination.route, part, arrival, work.cost, freed});
+      writer_.write(destination.route, part, arrival, *work.cost, freed);
       space -= freed;
     }
-    if (space > 0) writer_.push({.ready = arrival, .space = space});
+    if (space > 0) writer_.release(arrival, space);
     to += burst.bytes;
   }
 }

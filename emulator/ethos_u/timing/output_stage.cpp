@@ -70,7 +70,7 @@ Task OutputStage::run() {
     note_activity(activity, start, work.output_unit_end);
     activity.busy += std::llround(cycles);
     accumulators_.give_back(piece.accumulators, work.output_unit_end);
-    if (piece.ends_block) writer_.push({.ready = work.output_unit_end, .last = true});
+    if (piece.ends_block) writer_.finish(work.output_unit_end);
   }
 }
 
@@ -105,7 +105,7 @@ Task OutputStage::emit(const Piece& piece, double cycles) {
       while (!writer_.buffer().take(space)) co_await writer_.buffer().refilled(process_);
       work.write_stall_cycles += stall_until(time_, writer_.buffer().ready_at());
       time_ += cycles_per_byte * static_cast<double>(burst.bytes);
-      writer_.push({region.route, burst, static_cast<Cycle>(time_), work.cost, space});
+      writer_.write(region.route, burst, static_cast<Cycle>(time_), *work.cost, space);
     }
   }
 }

@@ -87,17 +87,19 @@ class Coefficients {
     const uint32_t scalar_c = registers_[kC];
     const int c_shift = registers_[kCShift];
     const bool combined = registers_.is_set(kCombineBc);
+    const uint32_t first_entry = registers_[kCoeffAddr] % kCoefficientEntries;
+    EntryWalk walk = walk_;  // A copy stays in registers.
     for (int i = 0; i < count; ++i) {
-      const uint32_t entry = 8 * walk_.next();
-      channels[i] =
-          (entry / 8 + kCoefficientEntries - registers_[kCoeffAddr] % kCoefficientEntries) % kCoefficientEntries;
+      const uint32_t entry = 8 * walk.next();
+      channels[i] = (entry / 8 + kCoefficientEntries - first_entry) % kCoefficientEntries;
       const uint32_t b_bits = vector_b ? registers_.table(entry) >> 16 : scalar_b;
       const auto c_bits = static_cast<uint16_t>(vector_c ? registers_.table(entry + 4) : scalar_c);
       a[i] = static_cast<int16_t>(vector_a ? registers_.table(entry) : scalar_a);
       b[i] = static_cast<int16_t>(b_bits);
       c[i] = int64_t{combined ? static_cast<int32_t>(b_bits << 16 | c_bits) : static_cast<int16_t>(c_bits)} << c_shift;
     }
-    split_for_lanes();
+    walk_ = walk;
+    vectorised([this] { split_for_lanes(); });
   }
 
   Block<uint16_t> channels{};  ///< Entries, from the first.
@@ -115,7 +117,7 @@ class Coefficients {
     int most_a = 0;
     int most_b = 0;
     int64_t whole_bits = 0;
-    for (int i = 0; i < count_; ++i) {
+    for (int i = 0, count = count_; i < count; ++i) {
       most_a = std::max(most_a, std::abs(a[i]));
       most_b = std::max(most_b, std::abs(b[i]));
       whole_bits |= std::abs(c[i] >> shift);
