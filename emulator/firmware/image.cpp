@@ -18,6 +18,12 @@ std::vector<Segment> segments_of(const ImageSource& source, Images& images) {
   }
   if (!as_text(file).starts_with("\177ELF")) {
     if (is_intel_hex(file)) return read_intel_hex(source.file, file);
+    if (as_text(file).starts_with("STM2")) {
+      fail(Status::bad_input,
+           "{}: its header of ST's signing tool is cut short or not of version 2.3; give the file before signing, as "
+           "an ELF file or as FILE@ADDRESS",
+           source.file);
+    }
     fail(Status::bad_input, "{}: it is not an ELF or Intel HEX file; plain bytes need an address, as in FILE@ADDRESS",
          source.file);
   }

@@ -35,6 +35,7 @@ class I2c final : public Device {
     if (offset == kIcr) word(kIsr) &= ~(value & (1 << kRefused | 1 << kStopped));
     if (offset == kTxdr && bit(at(kIsr), kWantsByte)) {
       target_->receive(value);
+      ++bytes_written_;
       go_on(bytes_left_ - 1);
     } else if (offset == kTxdr && !bit(at(kIsr), kBusy)) {
       early_byte_ = value;
@@ -60,6 +61,13 @@ class I2c final : public Device {
       return stop();
     }
     is_reading_ = bit(at(kCr2), kReads);
+    // The Discovery kit's audio codec shares the sensor's address, but numbers its registers with one byte, not two.
+    if (std::exchange(bytes_written_, 0) == 1 && is_reading_) {
+      host_.warn_once(
+          fmt::format("the firmware expects another chip at address {:#04x} of {}, such as an audio codec, "
+                      "but only a camera's sensor is modelled there",
+                      address, title()));
+    }
     if (!is_reading_) target_->begin_write();
     go_on(field(at(kCr2), 16, 8));
     // A driver may give the first byte before it starts.
@@ -88,6 +96,7 @@ class I2c final : public Device {
   Imx335* target_ = nullptr;
   bool is_reading_ = false;
   uint32_t bytes_left_ = 0;
+  uint32_t bytes_written_ = 0;  ///< Since the last start.
   std::optional<uint8_t> early_byte_;
 };
 

@@ -44,6 +44,12 @@ def test_the_npu_finds_edges_in_what_the_second_pipe_gives(boot, pictures, tmp_p
     np.testing.assert_array_equal(is_green, laplacian > 12)
 
 
+@pytest.mark.parametrize("words", ["", "codec"])
+def test_another_chip_at_the_sensors_address_is_named(boot, pictures, words):
+    done = boot("camera", words, "--camera=my pictures/2.png", "--camera-frames=1")
+    assert ("another chip at address 0x1a of I2C1" in done.errors) == (words == "codec"), done.errors
+
+
 def test_a_narrow_picture_has_black_at_its_sides(boot, tmp_path):
     Image.new("L", (24, 48), 200).save(tmp_path / "tall.png")
     boot("camera", "", "--camera=tall.png", "--camera-frames=1", "--display=frames")

@@ -77,6 +77,8 @@ def test_a_bad_image_is_refused(boot, convert, tmp_path):
     assert "checksum" in refusal(loader)
     loader.write_bytes(whole[:-1])
     assert "its header gives" in refusal(loader)
+    loader.write_bytes(whole[:4] + whole[0x24:])  # Version 2.1 has a shorter signature.
+    assert "not of version 2.3" in refusal(loader)
     assert "-align" in refusal(convert("unaligned", IN_RAM))
     assert "its own boot loader" in refusal(convert("signed", 0x34100400))
     assert "no image has one" in refusal("devices", "--boot=rom")

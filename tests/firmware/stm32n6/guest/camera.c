@@ -51,6 +51,7 @@ static void start_sensor(void) {
   send(0x1a, 0x3030, 2, 0);
   I2C(4) = 1 << 25 | 1 << 16 | 1 << 13 | 1 << 10 | 0x1a << 1;
   show("lines", I2C(0x24)), I2C(0x1c) = 0x20;
+  if (wants("codec")) send(0x1a, 0, 1, 0), I2C(4) = 1 << 25 | 1 << 16 | 1 << 13 | 1 << 10 | 0x1a << 1, I2C(0x24);
   if (wants("mirror")) send(0x1a, 0x304e01, 3, 1);
   send(0x1a, 0x300000, 3, 1);
   REGISTER(0x58006000) = 5;
