@@ -28,9 +28,16 @@ Diagnostics::Diagnostics(bool checks_memory) {
 }
 
 void Diagnostics::add(uint32_t offset, FindingKind kind, const std::string& message) {
-  if (findings_.size() >= kMaxFindings) return;
+  // Many findings of one kind must not hide the first of another.
+  const auto of_kind = seen_.lower_bound({kind, 0});
+  if (findings_.size() >= kMaxFindings && of_kind != seen_.end() && of_kind->first == kind) return;
   const std::optional<Place> place = locate ? locate(offset) : std::nullopt;
   if (!seen_.emplace(kind, place ? place->layer : std::hash<std::string>()(message)).second) return;
+  // Firmware's layers get new numbers in each inference.
+  if (races != nullptr && place &&
+      !seen_.emplace(kind, std::hash<std::string>()(fmt::format("{} {}", offset, place->name))).second) {
+    return;
+  }
   findings_.emplace_back(kind, place ? fmt::format("layer {} ({}): {}", place->layer, place->name, message) : message);
   if (place) findings_.back().layer = place->layer;
   if (on_finding) on_finding(findings_.back());

@@ -3,6 +3,7 @@
 #include "emulator/cli/console.h"
 #include "emulator/cli/picture.h"
 #include "emulator/peripherals/scaling.h"
+#include "emulator/peripherals/stm32n6/rcc.h"
 
 namespace npuemu::cli {
 namespace {
@@ -81,6 +82,10 @@ std::shared_ptr<const stm32n6::Frame> Stm32n6Bench::show_camera(Camera& camera) 
 std::string_view Stm32n6Bench::lack_at_end() const {
   const firmware::System& system = parts_.system;
   if (has_had_job_ && !has_had_job_for_picture_) return "began no job of the NPU during the last picture";
+  // Under an RTOS, the thread that would infer can stop while the others work on.
+  const auto* rcc = parts_.board.host().find<stm32n6::Rcc>();
+  if (!has_had_job_ && rcc != nullptr && rcc->why_stopped(parts_.board.all_devices().npu().settings).empty())
+    return "turned the NPU on but began no job during any picture";
   if (system.signs_of_life() != signs_at_last_frame_ || (system.may_rest && system.could_be_at_rest())) return {};
   return "did nothing but serve interrupts after the last picture";
 }

@@ -88,6 +88,7 @@ def test_a_bad_picture_is_named_and_nothing_is_saved(boot, pictures, tmp_path):
         ("hang serving", ["--camera=my pictures/2.png"], 3, "nothing but serve interrupts after the last picture"),
         ("hang serving edges", ["--camera=my pictures/2.png"], 3, "nothing but serve interrupts after the last"),
         ("preview serving on_spi", ["--camera=my pictures/2.png"], 4, "spi5, is not modelled"),
+        ("npu_on", ["--camera=my pictures/2.png"], 3, "turned the NPU on but began no job"),
         ("edges gives_up", ["--camera=my pictures"], 3, "began no job of the NPU during the last picture"),
     ],
 )

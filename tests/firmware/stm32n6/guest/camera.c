@@ -149,6 +149,7 @@ static int main(int count, char** words) {
     return 0;
   }
   start_sensor(), start_pipe(1, 0, kPicture, 3 * kSide), start_pipe(2, 4, kGrey, kSide);
+  if (wants("npu_on")) RCC_SET(kAhb5) = 1U << 31;
   if (wants("preview")) hang();
   for (int frame = 0;; ++frame) {
     await_interrupt(48);
