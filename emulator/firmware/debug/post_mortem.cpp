@@ -34,8 +34,12 @@ PostMortem::PostMortem(Board& board, const CodeMap& code, const NpuWatch& npu) :
 
 void PostMortem::note(const cpu::Processor::Trouble& trouble) {
   const Fault fault{trouble.text, board_.processor.core.state(), FaultStatus::of(board_.processor)};
-  latest_.reset();
-  (board_.processor.open_fault() ? latest_.emplace() : first_) = fault;
+  if (board_.processor.open_fault()) {
+    latest_ = fault;
+  } else {
+    first_ = fault;
+    latest_.reset();
+  }
   if (on_fault) on_fault({fault.status.signal(), fmt::format("A fault: {}\n{}", fault.text, fault.status.text())});
 }
 
