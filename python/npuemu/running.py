@@ -73,12 +73,14 @@ def compile_for(
     changed = {key.strip().lower(): value for key, value in (settings or {}).items()}
     memory_mode = str(changed.pop("memory_mode", memory_mode or "")) or None
     data = source_model(source)
-    if not data or not read_board(str(platform), npu, memory_mode, system_config=system_config).npu:
-        if vela_flags:
-            raise Error("Vela's flags would change nothing, without a source model and a platform with an Ethos-U")
-        return None
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "MODEL.tflite"
-    with naming_failures(name):
+    if not data or not read_board(str(platform), npu, memory_mode, system_config=system_config).npu:
+        if not vela_flags:
+            return None
+        if data:
+            raise Error(f"Vela's flags would change nothing, since {platform} is no platform with an Ethos-U")
+        raise Error(f"{name}: Vela's flags would change nothing here; give the source .tflite that Vela is to compile")
+    with naming_failures(name, vela_flags):
         network = Network.of_bytes(name, data)
         planned = Compiler(vela_flags).compilation_for(network, str(platform), npu, system_config, memory_mode, changed)
         assert planned
@@ -89,11 +91,14 @@ def compile_for(
 
 
 @contextlib.contextmanager
-def naming_failures(name: str) -> Iterator[None]:
+def naming_failures(name: str, vela_flags: Sequence[str]) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        raise Error(f"{name}: cannot compile it: {error}. --cpu-only runs it uncompiled") from error
+        # Vela meets some wrong values with a bare exception, which names no flag.
+        check_flags = f"Check the flags '{' '.join(vela_flags)}' against 'vela --help'"
+        advice = check_flags if vela_flags else "--cpu-only runs it uncompiled"
+        raise Error(f"{name}: cannot compile it: {error}. {advice}") from error
 
 
 def account_of(compilation: Compilation, platform: StrPath, settings: Mapping[str, Value]) -> str:

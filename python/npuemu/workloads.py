@@ -110,7 +110,7 @@ def compile_sources(workload: WorkloadFile, vela_flags: Sequence[str], folder: P
 
         @functools.cache
         def compiled(planned: Compilation) -> tuple[Path, Compilation]:
-            with naming_failures(planned.network.name):
+            with naming_failures(planned.network.name, vela_flags):
                 data, made = planned.run(vela, planned.network.read_bytes())
             path = Path(tempfile.mkdtemp(dir=folder), f"{planned.network.path.stem}_vela.tflite")
             path.write_bytes(data)

@@ -97,6 +97,19 @@ def test_a_failure_of_velas_is_reported(command):
     done = command("run", SOURCE, "--platform=himax-we2", "--vela-flags=--no-such-flag")
     assert done.returncode == 2
     assert "cannot compile it: Vela failed" in done.stderr
+    assert "Check the flags '--no-such-flag'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "platform", "cause"),
+    [
+        (DIGITS / "digits_vela.tflite", "himax-we2", "give the source"),
+        (SOURCE, "stm32n6", "no platform with an Ethos-U"),
+    ],
+)
+def test_velas_flags_are_refused_with_the_reason(command, model, platform, cause):
+    done = command("run", model, f"--platform={platform}", "--vela-flags=--optimise=Size")
+    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
 
 
 def test_a_sweep_and_verify_take_models_in_arrays(tmp_path):
