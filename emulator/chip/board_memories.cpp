@@ -27,7 +27,8 @@ BoardMemories::View view_among(std::span<const BoardMemories::View> views, Addre
 }
 
 [[noreturn]] void fail_for_want_of(uint64_t address, uint64_t size) {
-  fail(Status::bad_input, "no memory of this board holds {} bytes at {:#x}", with_commas(size), address);
+  fail(Status::bad_input, "no memory of this board holds {} bytes at {:#x}; --platform chooses the board",
+       with_commas(size), address);
 }
 
 }  // namespace

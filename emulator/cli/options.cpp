@@ -322,7 +322,10 @@ void parse_command(const CommandText& command, const Strings& arguments, Options
   std::string& operand = options.command == Command::platforms ? options.platform.name_or_file : options.file;
   for (const std::string& word : po::collect_unrecognized(parsed.options, po::include_positional)) {
     std::string& next = !operand.empty() && options.command == Command::diff ? options.second_file : operand;
-    if (!next.empty()) throw po::error(fmt::format("'{}' is one operand too many", word));
+    if (!next.empty()) {
+      throw po::error(fmt::format("'{}' is one operand too many{}", word,
+                                  options.command == Command::run ? "; give inputs with -i" : ""));
+    }
     next = word;
   }
   if (options.dataset.files.empty() && options.dataset != DatasetOptions{}) {

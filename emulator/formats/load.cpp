@@ -21,8 +21,9 @@ std::string how_to_use_the_npu(const Program& program) {
         program.other_methods.empty() ? "" : ", or choose another with --method: " + other_methods_text(program));
   }
   if (program.producer.starts_with("Vela")) return "Vela left every operator there, and its log says why";
-  return "it is not compiled. Compile it with Vela (pip install ethos-u-vela): "
-         "vela MODEL.tflite --accelerator-config ethos-u55-128, then run output/MODEL_vela.tflite";
+  return "it is not compiled. For Neural-ART, run what ST Edge AI generates from it. For an Ethos-U, use Vela (pip "
+         "install ethos-u-vela): vela MODEL.tflite --accelerator-config NPU, then run output/MODEL_vela.tflite. npuemu "
+         "platforms names each chip's NPU";
 }
 
 Program noting_no_npu(Program program) {
@@ -72,6 +73,8 @@ Program load_program(ByteView file, const NamedData& external, std::string_view 
          "this is the named data of an ExecuTorch program; give it with --named-data beside the .pte");
   }
   if (is_npy(file)) fail(Status::bad_input, "this is a .npy array, not a model; give inputs with -i");
+  if (has_magic(file, 0, "\177ELF"))
+    fail(Status::bad_input, "this is an ELF file, not a model; npuemu firmware boots one");
   if (has_magic(file, 0, "version https://git-lfs")) {
     fail(Status::bad_input, "this is a Git LFS pointer, not the model; fetch that with git lfs pull");
   }

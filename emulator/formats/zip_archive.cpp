@@ -16,6 +16,8 @@ std::shared_ptr<zip_t> open_zip(const std::function<zip_source_t*(zip_error_t*)>
   zip_t* archive = source != nullptr ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr;
   if (archive != nullptr) return {archive, zip_discard};
   zip_source_free(source);
+  if (error.zip_err == ZIP_ER_NOENT || error.zip_err == ZIP_ER_OPEN)
+    fail(Status::bad_input, "it cannot be opened: {}", zip_error_strerror(&error));
   fail(Status::bad_input, "the .npz archive is truncated or corrupt: {}", zip_error_strerror(&error));
 }
 

@@ -64,7 +64,8 @@ void Processor::start(uint32_t vector_table, uint32_t entry) {
   }
   const auto start = core.memory.read<uint32_t>(table + 4);
   if (start == 0 && entry == 0) {
-    fail(Status::bad_input, "the vector table is to be at {:#010x}, but no image puts one there", table);
+    fail(Status::bad_input,
+         "the vector table is to be at {:#010x}, but no image puts one there; is it for another board?", table);
   }
   core.r[kSp] = core.memory.read<uint32_t>(table) & ~3U;
   core.r[kLr] = UINT32_MAX;

@@ -161,7 +161,8 @@ TEST_F(BadInput, BadUsage) {
   EXPECT_TRUE(refuses(2, {"a command is missing"}, {}));
   EXPECT_TRUE(refuses(2, {"unknown command 'walk'"}, {"walk"}));
   EXPECT_TRUE(refuses(2, {"the MODEL is missing"}, {"run"}));
-  EXPECT_TRUE(refuses(2, {"'in.bin' is one operand too many"}, {"run", kDigits, "in.bin"}));
+  EXPECT_TRUE(refuses(2, {"'in.bin' is one operand too many", "-i"}, {"run", kDigits, "in.bin"}));
+  EXPECT_TRUE(refuses(2, {"none.npz: it cannot be opened"}, {"run", kDigits, "--dataset", "none.npz"}));
   EXPECT_TRUE(refuses(2, {"--untime", "run --help"}, {"run", kDigits, "--untime"}));
   EXPECT_TRUE(refuses(2, {"--repeat is '0'"}, {"run", kDigits, "--repeat", "0"}));
   EXPECT_TRUE(refuses(2, {"--repeat is '-1'"}, {"run", kDigits, "--repeat=-1"}));
