@@ -7,10 +7,12 @@
 #include <memory>
 #include <vector>
 
+#include "dma/bank_path.h"
 #include "dma/burst.h"
 #include "dma/memory_meter.h"
 #include "memory/pending_limit.h"
 #include "memory/sockets.h"
+#include "memory/targets.h"
 
 namespace npuemu {
 
@@ -49,31 +51,29 @@ class AxiMaster : public sc_core::sc_module {
   [[gnu::always_inline]] BurstTimes send(const Route& route, Address address, int beats, bool write, Cycle time) {
     Lane& lane = ports_[route.port].lane_of(address);
     PendingLimit& pending = lane.pending[route.counter][write];
+    if (lane.memory == nullptr || on_burst) return transact(lane, route, address, beats, write, time);
 
-    timing_.write = write;
-    timing_.beats = beats;
-    timing_.cacheable = route.cacheable;
-    timing_.allocates = route.allocates;
-    timing_.cache_hits = timing_.cache_misses = 0;
-    timing_.accepted = timing_.time = std::max(time, pending.free_at());
-    payload_.set_address(address);
-    payload_.set_data_length(beats * shape_.beat_bytes);
-    payload_.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
-    sc_core::sc_time delay;
-    lane.socket.send(payload_, delay);
-
-    pending.add(timing_.time);
-    if (on_burst) [[unlikely]] {
-      on_burst({route.port, write, address, beats * shape_.beat_bytes, timing_.accepted, timing_.time});
-    }
-    return {timing_.accepted, timing_.time + shape_.round_trip_cycles, timing_.cache_hits, timing_.cache_misses};
+    const auto serve = [&](Cycle /*accepted*/, Cycle offered) { return lane.memory->serve(offered, beats, write); };
+    const auto [accepted, done] = lane.adapter->pass(std::max(time, pending.free_at()), beats, write, serve);
+    pending.add(done);
+    return {accepted, done + shape_.round_trip_cycles, 0, 0};
   }
+
+  /// It leads nowhere if the address is in no plain bank, or if single bursts are reported or metered.
+  BankPath path_to_bank(const Route& route, Address address, bool write);
 
  private:
   struct Lane {
     explicit Lane(const char* name) : socket(name) {}
 
     BurstInitiator socket;
+    // If these two are all that lies behind the socket, they are called directly. A transaction costs more than they
+    // do.
+    TimingAdapter* adapter = nullptr;
+    Memory* memory = nullptr;
+    // Or what lies behind it may begin with these two.
+    SharedPort* port = nullptr;
+    Router* router = nullptr;
     std::array<std::array<PendingLimit, 2>, kCounters> pending;  ///< Reads, writes.
   };
 
@@ -89,6 +89,9 @@ class AxiMaster : public sc_core::sc_module {
       return *lanes[(stripe ^ stripe >> 2 ^ stripe >> 4) & mask];
     }
   };
+
+  void end_of_elaboration() override;
+  BurstTimes transact(Lane& lane, const Route& route, Address address, int beats, bool write, Cycle time);
 
   Clock clock_;
   Shape shape_;

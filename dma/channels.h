@@ -26,15 +26,24 @@ class Channel {
       : process_(process), bus_(bus), settings_(settings) {}
 
   Process& process() const { return process_; }
-  int beats(const Run& burst) const { return burst.beats(settings_.beat_bytes); }
+  AxiMaster& bus() const { return bus_; }
+  int beats(const Run& burst) const {
+    if (settings_.beat_bytes == 0) __builtin_unreachable();  // It spares every burst a test.
+    return burst.beats(settings_.beat_bytes);
+  }
   /// When it can offer its next burst.
   Cycle time() const { return time_; }
   /// What it sends next does not depend on what it has sent.
   void begin_stream() { time_ = stream_length_ = batch_ = 0; }
 
   [[nodiscard, gnu::always_inline]] Process::Pause turn(const Route& route, Cycle earliest) {
+    time_ = std::max(std::max(time_, earliest), process_.now() - settings_.origin);
+    return next_turn(route);
+  }
+
+  /// The same just after a burst, if the next has nothing else to wait for.
+  [[nodiscard, gnu::always_inline]] Process::Pause next_turn(const Route& route) {
     const Cycle now = process_.now() - settings_.origin;
-    time_ = std::max({time_, earliest, now});
     // Only long streams to SRAM are batched. Elsewhere bursts are few, and a change of order can cost a whole latency.
     if (route.port == Port::sram && stream_length_ >= settings_.bursts_per_event &&
         ++batch_ < settings_.bursts_per_event && time_ <= now + settings_.cycles_per_event) {
@@ -46,34 +55,39 @@ class Channel {
 
   /// Returns when the last beat has come.
   [[gnu::always_inline]] Cycle read(const Route& route, const Run& burst, Cost& cost) {
-    const BurstTimes times = send(route, burst, false, cost.traffic[route.port].read);
-    time_ = times.accepted + 1;
-    return times.done;
+    return send(route, burst, false, cost.traffic[route.port].read);
   }
 
   /// Returns when the response has come. The data has left by time().
   [[gnu::always_inline]] Cycle write(const Route& route, const Run& burst, Cost& cost) {
-    const BurstTimes times = send(route, burst, true, cost.traffic[route.port].write);
-    time_ =
-        times.accepted +
-        (settings_.write_beats_per_cycle == 1 ? beats(burst) : ceil_div(beats(burst), settings_.write_beats_per_cycle));
-    return times.done;
+    return send(route, burst, true, cost.traffic[route.port].write);
+  }
+
+  /// Either of those, by a path that leads to the address.
+  [[gnu::always_inline]] Cycle send(const BankPath& path, Address address, int count, bool write, Flow& flow) {
+    return note(path.send(address, count, write, settings_.origin + time_), count, write, flow);
   }
 
  private:
-  [[gnu::always_inline]] BurstTimes send(const Route& route, const Run& burst, bool write, Flow& flow) {
+  [[gnu::always_inline]] Cycle send(const Route& route, const Run& burst, bool write, Flow& flow) {
     const int count = beats(burst);
-    BurstTimes times = bus_.send(route, burst.address, count, write, settings_.origin + time_);
-    times.accepted -= settings_.origin;
-    times.done -= settings_.origin;
-    flow.beats += count;
-    flow.cache_hits += times.cache_hits;
-    flow.cache_misses += times.cache_misses;
+    const BurstTimes times = bus_.send(route, burst.address, count, write, settings_.origin + time_);
+    if ((times.cache_hits | times.cache_misses) != 0) {
+      flow.cache_hits += times.cache_hits;
+      flow.cache_misses += times.cache_misses;
+    }
     if (MemoryMeter* meter = bus_.meter()) [[unlikely]] {
       meter->count(route.port, burst.address, count, write, flow.moved);
     }
+    return note(times, count, write, flow);
+  }
+
+  [[gnu::always_inline]] Cycle note(const BurstTimes& times, int count, bool write, Flow& flow) {
+    const int rate = settings_.write_beats_per_cycle;
+    time_ = times.accepted - settings_.origin + (!write ? 1 : rate == 1 ? count : ceil_div(count, rate));
+    flow.beats += count;
     stream_length_ = ++flow.bursts;
-    return times;
+    return times.done - settings_.origin;
   }
 
   Process& process_;

@@ -16,7 +16,8 @@ void StreamEngine::start(const Job& job) {
   run_address_ = pattern.run(0, 0, 0).address;
   left_ = {};
   done_ = job.start;
-  bursts_ = {};
+  path_ = {};
+  bursts_by_beats_ = {};
   channel_.begin_stream();
   to_datapath_ = {};
   from_datapath_ = {};
@@ -24,7 +25,15 @@ void StreamEngine::start(const Job& job) {
   channel_.process().start(run());
 }
 
-inline Run StreamEngine::next_run() {
+StreamEngine::BurstCounts StreamEngine::bursts() const {
+  BurstCounts counts{};
+  for (size_t beats = 1; beats < bursts_by_beats_.size(); ++beats) {
+    counts[std::bit_width(beats - 1)] += bursts_by_beats_[beats];
+  }
+  return counts;
+}
+
+[[gnu::always_inline]] inline Run StreamEngine::next_run() {
   const StreamPattern& pattern = job_.pattern;
   const Run run{run_address_, pattern.run_bytes};
   run_address_ += pattern.run_offset;
@@ -38,12 +47,9 @@ inline Run StreamEngine::next_run() {
   return run;
 }
 
-inline Run StreamEngine::next_burst() {
-  if (left_.bytes == 0) left_ = next_run();
-  Run burst = left_.take_burst(job_.route.burst_bytes);
-  moved_bytes_ += burst.bytes;
-  // On the chip each run is a burst of its own. To external memory, those within one line go together.
-  while (job_.route.port == Port::ext && left_.bytes == 0 && moved_bytes_ < total_bytes_) {
+// On the chip each run is a burst of its own. To external memory, those within one line go together.
+Run StreamEngine::with_following_runs(Run burst) {
+  while (left_.bytes == 0 && moved_bytes_ < total_bytes_) {
     left_ = next_run();
     const Address end = burst.address + burst.bytes, block_mask = -static_cast<Address>(job_.route.burst_bytes);
     if (left_.address < end || (left_.address & block_mask) != (burst.address & block_mask)) break;
@@ -54,16 +60,30 @@ inline Run StreamEngine::next_burst() {
   return burst;
 }
 
+[[gnu::always_inline]] inline Run StreamEngine::next_burst() {
+  if (left_.bytes == 0) left_ = next_run();
+  const Run burst = left_.take_burst(job_.route.burst_bytes);
+  moved_bytes_ += burst.bytes;
+  return job_.route.port == Port::ext ? with_following_runs(burst) : burst;
+}
+
+Cycle StreamEngine::send_by_bus(Run burst) {
+  path_ = channel_.bus().path_to_bank(job_.route, burst.address, job_.writes);
+  return job_.writes ? channel_.write(job_.route, burst, *job_.cost) : channel_.read(job_.route, burst, *job_.cost);
+}
+
+template <bool kWrites>
 Process::Pause StreamEngine::send_bursts() {
+  Traffic& traffic = job_.cost->traffic[job_.route.port];
+  Flow& flow = kWrites ? traffic.write : traffic.read;
   for (Run burst = std::exchange(burst_, {});;) {
-    if (burst.bytes != 0) {
-      done_ = std::max(done_, job_.writes ? channel_.write(job_.route, burst, *job_.cost)
-                                          : channel_.read(job_.route, burst, *job_.cost));
-      ++bursts_[std::min<size_t>(std::bit_width(channel_.beats(burst) - 1U), bursts_.size() - 1)];
-    }
+    const int beats = channel_.beats(burst);
+    ++bursts_by_beats_[std::min<size_t>(beats, bursts_by_beats_.size() - 1)];
+    const bool is_direct = path_.leads_to(burst.address);
+    done_ = std::max(done_, is_direct ? channel_.send(path_, burst.address, beats, kWrites, flow) : send_by_bus(burst));
     if (moved_bytes_ >= due_bytes_) return {channel_.process(), true};
     burst = next_burst();
-    if (const Process::Pause pause = channel_.turn(job_.route, ready_); !pause.ready) {
+    if (const Process::Pause pause = channel_.next_turn(job_.route); !pause.ready) {
       burst_ = burst;
       return pause;
     }
@@ -77,7 +97,14 @@ Task StreamEngine::run() {
   for (int64_t slice = 0; slice < job_.slices; ++slice) {
     ready_ = co_await from_datapath_.pop(channel_.process());
     due_bytes_ += bytes.next();
-    while (moved_bytes_ < due_bytes_ || burst_.bytes != 0) co_await send_bursts();
+    if (moved_bytes_ < due_bytes_) {
+      burst_ = next_burst();
+      co_await channel_.turn(job_.route, ready_);
+    }
+    while (burst_.bytes != 0) {
+      const Process::Pause pause = job_.writes ? send_bursts<true>() : send_bursts<false>();
+      co_await pause;
+    }
     to_datapath_.push(job_.writes ? std::max(done_, ready_) : done_);
   }
 }

@@ -51,7 +51,7 @@ class StreamEngine {
   Mailbox<Cycle>& to_datapath() { return to_datapath_; }
   /// For each slice: when the datapath is done with it.
   Mailbox<Cycle>& from_datapath() { return from_datapath_; }
-  const BurstCounts& bursts() const { return bursts_; }
+  BurstCounts bursts() const;
 
   static constexpr int kSlack = 2;
 
@@ -59,15 +59,20 @@ class StreamEngine {
   Task run();
 
   Run next_run();
+  Run with_following_runs(Run burst);
   Run next_burst();
   /// Sends `burst_` and those that follow it in this slice, until the channel must wait for its turn.
+  template <bool kWrites>
   Process::Pause send_bursts();
+  /// For a burst that `path_` does not lead to.
+  Cycle send_by_bus(Run burst);
 
   Channel channel_;
   Job job_;
   Mailbox<Cycle> to_datapath_;
   Mailbox<Cycle> from_datapath_;
-  BurstCounts bursts_{};
+  BankPath path_;
+  std::array<uint64_t, 9> bursts_by_beats_{};  ///< The last also counts those with more.
   int64_t total_bytes_ = 0;
   int64_t moved_bytes_ = 0;  ///< With those of `burst_`.
   int64_t due_bytes_ = 0;    ///< By the end of this slice.

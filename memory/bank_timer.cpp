@@ -14,6 +14,8 @@ constexpr uint64_t kNanoseconds = 1'000'000'000;
 BankTimer::BankTimer(const BankSettings& settings, uint64_t clock_hz)
     : settings_(settings),
       clock_hz_(clock_hz),
+      uneven_bits_(settings.refresh_ns != 0 || settings.row_ns != 0 || settings.seek_ns != 0 ? UINT64_MAX
+                                                                                             : settings.word_bytes - 1),
       command_(seconds(settings.command_ns, kNanoseconds)),
       seek_(seconds(settings.seek_ns, kNanoseconds)),
       row_(seconds(settings.row_ns, kNanoseconds)),
@@ -35,8 +37,8 @@ BankTimer::FineCycles BankTimer::seconds(uint64_t numerator, uint64_t denominato
   return fine(cycles / denominator) + fine(cycles % denominator) / denominator;
 }
 
-Cycle BankTimer::serve(Cycle offered, Address address, uint64_t bytes, bool write) {
-  FineCycles time = whole(busy_until_) < offered ? fine(offered) : busy_until_;
+Cycle BankTimer::serve_unevenly(Cycle offered, Address address, uint64_t bytes, bool write) {
+  FineCycles time = earliest_start(offered);
   if (settings_.refresh_ns != 0 && time >= next_refresh_) time = after_refresh(time);
   if (settings_.row_ns != 0) time += row_ * static_cast<unsigned>(open_rows(address, address + bytes - 1));
 
@@ -46,9 +48,7 @@ Cycle BankTimer::serve(Cycle offered, Address address, uint64_t bytes, bool writ
   const Address first = (address + (follows_on ? in_word : 0)) & ~in_word, end = (address + bytes + in_word) & ~in_word;
   if (settings_.seek_ns != 0 && !follows_on) time += seek_;
   next_address_ = address + bytes;
-  busy_until_ = time + command_ + (end - first) * per_byte_[write];
-  // The sum of many fractions may fall just short of the whole number that it stands for.
-  return whole(busy_until_ + fine(1) / 1'000'000) + latency_[write];
+  return occupy(time, end - first, write);
 }
 
 /// A refresh that is due waits for the burst under way, and closes every row.

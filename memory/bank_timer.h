@@ -17,7 +17,11 @@ class BankTimer {
   BankTimer(const BankSettings& settings, uint64_t clock_hz);
 
   /// When the last of the bytes, or the answer to a write, is back.
-  Cycle serve(Cycle offered, Address address, uint64_t bytes, bool write);
+  [[gnu::always_inline]] Cycle serve(Cycle offered, Address address, uint64_t bytes, bool write) {
+    if (((address | bytes) & uneven_bits_) != 0) return serve_unevenly(offered, address, bytes, write);
+    next_address_ = address + bytes;
+    return occupy(earliest_start(offered), bytes, write);
+  }
   Cycle latency(bool write) const { return latency_[write]; }
   /// When it can begin the next burst.
   double free_at() const {
@@ -34,11 +38,20 @@ class BankTimer {
   /// So many seconds over so many.
   FineCycles seconds(uint64_t numerator, uint64_t denominator) const;
 
+  FineCycles earliest_start(Cycle offered) const { return whole(busy_until_) < offered ? fine(offered) : busy_until_; }
+  Cycle occupy(FineCycles start, uint64_t bytes, bool write) {
+    busy_until_ = start + command_ + bytes * per_byte_[write];
+    // The sum of many fractions may fall just short of the whole number that it stands for.
+    return whole(busy_until_ + UINT64_MAX / 1'000'000) + latency_[write];
+  }
+  Cycle serve_unevenly(Cycle offered, Address address, uint64_t bytes, bool write);
   FineCycles after_refresh(FineCycles start);
   int open_rows(Address first, Address last);
 
   BankSettings settings_;
   uint64_t clock_hz_;
+  /// A burst whose address and size have none of these takes the same time wherever and whenever it comes.
+  uint64_t uneven_bits_;
   std::array<Cycle, 2> latency_{};  ///< Read, write. Likewise the next.
   std::array<FineCycles, 2> per_byte_{};
   FineCycles command_, seek_, row_, refresh_, refresh_interval_;

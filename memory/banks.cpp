@@ -14,9 +14,7 @@ void Bank::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*de
 
 void SharedPort::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   BurstTiming& burst = *payload.get_extension<BurstTiming>();
-  Cycle& free_at = free_at_[burst.write];
-  burst.accepted = burst.time = std::max(burst.time, free_at);
-  free_at = burst.time + burst.beats;
+  burst.accepted = burst.time = accept(burst.time, burst.beats, burst.write);
   initiator.send(payload, delay);
 }
 
@@ -26,13 +24,22 @@ void Router::attach(Address base, uint64_t size, BurstInitiator::base_target_soc
   windows_.back().socket->bind(to);
 }
 
-void Router::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-  size_t& latest = latest_[(payload.get_address() >> 16) % latest_.size()];
+void Router::end_of_elaboration() {
+  for (Window& window : windows_) window.bank = dynamic_cast<Bank*>(window.socket->get_interface(0));
+}
+
+const Router::Window* Router::window_of(Address address) {
+  size_t& latest = latest_[(address >> 16) % latest_.size()];
   for (size_t tried = 0; tried < windows_.size(); ++tried) {
     const Window& window = windows_[latest];
-    if (payload.get_address() - window.base < window.size) return window.socket->send(payload, delay);
+    if (address - window.base < window.size) return &window;
     if (++latest == windows_.size()) latest = 0;
   }
+  return nullptr;
+}
+
+void Router::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  if (const Window* window = window_of(payload.get_address())) return window->socket->send(payload, delay);
   payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
 }
 

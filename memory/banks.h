@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -28,6 +29,7 @@ class Bank : public TimedMemory {
 
   Cycle latency(bool write) const override { return timer_.latency(write); }
   void retime(const BankSettings& settings, uint64_t clock_hz) { timer_ = {settings, clock_hz}; }
+  BankTimer& timer() { return timer_; }
 
  private:
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
@@ -40,6 +42,13 @@ class Bank : public TimedMemory {
 class SharedPort : public BlockingTarget {
  public:
   explicit SharedPort(const sc_core::sc_module_name& name) : BlockingTarget(name) {}
+
+  /// When the port takes the burst.
+  Cycle accept(Cycle offered, int beats, bool write) {
+    const Cycle accepted = std::max(offered, free_at_[write]);
+    free_at_[write] = accepted + beats;
+    return accepted;
+  }
 
   BurstInitiator initiator{"initiator"};
 
@@ -59,15 +68,20 @@ class Router : public BlockingTarget {
   void attach(Address base, uint64_t size, BurstInitiator::base_target_socket_type& to);
   void attach(Address base, uint64_t size, BlockingTarget& to) { attach(base, size, to.target); }
 
- private:
-  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
-  void visit_state(StateVisitor& /*state*/) override {}
-
   struct Window {
     Address base;
     uint64_t size;
     std::unique_ptr<BurstInitiator> socket;
+    Bank* bank = nullptr;  ///< If the socket leads straight to one.
   };
+
+  /// Null if none holds the address.
+  const Window* window_of(Address address);
+
+ private:
+  void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
+  void visit_state(StateVisitor& /*state*/) override {}
+  void end_of_elaboration() override;
 
   std::vector<Window> windows_;
   /// For each 64 KiB of addresses, modulo their number: the window that was found last.

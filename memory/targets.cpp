@@ -1,13 +1,10 @@
 #include "memory/targets.h"
 
-#include <algorithm>
-
 namespace npuemu {
 
 void Memory::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
   BurstTiming& burst = *payload.get_extension<BurstTiming>();
-  Cycle& free_at = free_at_[burst.write];
-  burst.time = free_at = std::max(free_at, burst.time) + burst.beats;
+  burst.time = serve(burst.time, burst.beats, burst.write);
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
 
@@ -35,16 +32,12 @@ void TimingAdapter::visit_state(StateVisitor& state) {
 
 void TimingAdapter::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
   BurstTiming& burst = *payload.get_extension<BurstTiming>();
-  Direction& direction = directions_[burst.write];
-
-  const Cycle offered = std::max({burst.time, direction.address_free_at, direction.pending.free_at()});
-  burst.accepted = gate_.pass(offered, burst.beats);
-  direction.address_free_at = burst.accepted + 1;
-
-  burst.time = burst.accepted + (burst.write ? 0 : settings_.read_latency_cycles);
-  initiator.send(payload, delay);
-  burst.time += burst.write ? settings_.write_latency_cycles : 0;
-  direction.pending.add(burst.time);
+  burst.time = pass(burst.time, burst.beats, burst.write, [&](Cycle accepted, Cycle time) {
+                 burst.accepted = accepted;
+                 burst.time = time;
+                 initiator.send(payload, delay);
+                 return burst.time;
+               }).done;
 }
 
 }  // namespace npuemu

@@ -23,7 +23,7 @@ void Agenda::remove(Process& process) {
   if (called_ == &process) call_kernel(nullptr);
 }
 
-inline Process& Agenda::take_earliest() {
+[[gnu::always_inline]] inline Process& Agenda::take_earliest() {
   now_ = timed_.earliest();
   Process& first = *timed_.take();
   while (timed_.earliest() == now_) ready_.push(timed_.take());

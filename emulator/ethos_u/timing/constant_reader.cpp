@@ -26,13 +26,15 @@ Task ConstantReader::run() {
     const int burst_bytes =
         std::bit_floor<unsigned>(std::min(std::min(region.route.burst_bytes, request.burst_bytes), buffer_bytes));
     const int beat_space = kWholeBuffer / request.buffer_beats;
+    int64_t streams = std::ssize(request.streams);
+    while (streams > 1 && request.streams[streams - 1].length == 0) --streams;
     for (int64_t repeat = 0; repeat < request.repeats; ++repeat) {
       std::array<Run, 4> runs;
       for (size_t n = 0; n < runs.size(); ++n)
         runs[n] = {region.base + request.streams[n].offset, request.streams[n].length};
       // The decoders take turns.
-      for (int64_t left = total_bytes(request.streams), turn = 0; left > 0; ++turn) {
-        Run& run = runs[turn % runs.size()];
+      for (int64_t left = total_bytes(request.streams), turn = 0; left > 0; turn = turn + 1 == streams ? 0 : turn + 1) {
+        Run& run = runs[turn];
         if (run.bytes == 0) continue;
         const Run burst = run.take_burst(burst_bytes);
         const int space = channel_.beats(burst) * beat_space;
