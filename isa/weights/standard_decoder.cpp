@@ -111,6 +111,34 @@ constexpr auto kOnlyLane = [] {
   }
   return all;
 }();
+
+/// Gives the first indices their weights, sixteen at a time, and returns how many. `weight_of_index` is used only for
+/// the indices that a palette can have. A later index plus `code_less_index` is its weight's code.
+[[gnu::target("avx2")]] int look_up_weights(const uint16_t* indices, int count, const int16_t* weight_of_index,
+                                            int code_less_index, int16_t* weights) {
+  constexpr int kPerVector = 16, kPerTable = 8, kTables = 4;
+  const auto* tables = reinterpret_cast<const __m128i*>(weight_of_index);
+  const __m256i one = _mm256_set1_epi16(1), offset = _mm256_set1_epi16(static_cast<int16_t>(code_less_index));
+  int done = 0;
+  for (; done + kPerVector <= count; done += kPerVector) {
+    const __m256i index = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(indices + done));
+    const __m256i code = _mm256_add_epi16(index, offset);
+    const __m256i sign = _mm256_cmpeq_epi16(_mm256_and_si256(code, one), one);
+    __m256i weight = _mm256_sub_epi16(_mm256_xor_si256(_mm256_srli_epi16(code, 1), sign), sign);
+    const __m256i in_table = _mm256_and_si256(index, _mm256_set1_epi16(kPerTable - 1));
+    const __m256i bytes =
+        _mm256_add_epi16(_mm256_mullo_epi16(in_table, _mm256_set1_epi16(0x202)), _mm256_set1_epi16(0x100));
+#pragma GCC unroll 4
+    for (int table = kTables; table > 0; --table) {
+      const __m256i entry =
+          _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(tables + table - 1)), bytes);
+      const __m256i end = _mm256_set1_epi16(static_cast<int16_t>(table * kPerTable));
+      weight = _mm256_blendv_epi8(weight, entry, _mm256_cmpgt_epi16(end, index));
+    }
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(weights + done), weight);
+  }
+  return done;
+}
 #endif
 
 void store_lanes(uint16_t* to, uint64_t lanes) { std::memcpy(to, &lanes, sizeof lanes); }
@@ -292,8 +320,9 @@ void StandardWeightDecoder::read_palette() {
   uncompressed_bits_ = entries == 0 ? entry_bits : static_cast<int>(std::bit_width(last_entry));
   // Indices past the palette stand for weights directly, as far as nine bits reach.
   index_count_ = std::min(kIndexLimit, kIndexLimit + entries - direct_offset);
+  code_less_index_ = direct_offset - entries;
   for (int index = 0; index < index_count_; ++index) {
-    const int code = index < entries ? reader_.read(entry_bits) : index - entries + direct_offset;
+    const int code = index < entries ? reader_.read(entry_bits) : index + code_less_index_;
     weight_of_index_[index] = from_sign_and_magnitude(code);
   }
   has_palette_ = true;
@@ -368,8 +397,12 @@ void StandardWeightDecoder::append_weights(const Slice& slice, std::vector<int16
   const auto weight = [&](int64_t n) { return weight_of_index_[indices[n]]; };
   int16_t* to = &weights[first];
   if (slice.runs == 0) {
+    int64_t done = 0;
+#ifdef __x86_64__
+    if (uses_avx2_) done = look_up_weights(indices, count, weight_of_index_.data(), code_less_index_, to);
+#endif
 #pragma GCC unroll 8
-    for (int64_t n = 0; n < count; ++n) to[n] = weight(n);
+    for (int64_t n = done; n < count; ++n) to[n] = weight(n);
     return;
   }
   const uint32_t* run = runs_.data();

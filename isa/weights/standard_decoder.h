@@ -55,6 +55,7 @@ class StandardWeightDecoder {
   bool has_runs_ = false;
   int uncompressed_bits_ = 0;
   int index_count_ = 0;
+  int code_less_index_ = 0;  ///< Beyond the palette.
   std::array<int16_t, kIndexLimit> weight_of_index_{};
   std::vector<uint16_t> quotients_;
   std::vector<uint16_t> remainders_;

@@ -107,7 +107,9 @@ TEST(StandardWeightDecoder, GivesTheSameWithAndWithoutTheHostsVectors) {
   for (int n = 0; n < 2000; ++n) {
     // Any bits are a slice. Dense ones make long quotients.
     BitWriter writer;
-    writer.put(6, 3).put(random() % 200, 15).put(n % 6, 3).put(n % 5 == 0 ? 1 : 0, 1).put(1, 1).empty_palette(9);
+    writer.put(6, 3).put(random() % 200, 15).put(n % 6, 3).put(n % 5 == 0 ? 1 : 0, 1).put(1, 1);
+    // The direct offset and the last entry. The random bits begin with the palette's entries, of 9 bits each.
+    n % 4 == 0 ? writer.empty_palette(9) : writer.put(random() % 32, 5).put(random() % 32, 5).put(7, 3);
     const unsigned percent_set = std::array{20, 50, 90, 100}[random() % 4];
     for (unsigned bits = random() % 3000; bits > 0; --bits) writer.put(random() % 100 < percent_set ? 1 : 0, 1);
     const Bytes stream = writer.bytes();
