@@ -1,7 +1,7 @@
 #include "support/intel_hex.h"
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <numeric>
 
 #include "support/error.h"
@@ -15,16 +15,29 @@ enum RecordType : uint8_t { kData, kEnd, kSegmentBase, kSegmentStart, kLinearBas
 constexpr size_t kHeadBytes = 4;  // count, address, type
 constexpr size_t kMaxSegments = 1 << 16;
 
+constexpr uint8_t kNoDigit = 0xff;
+constexpr auto kDigitValues = [] {
+  std::array<uint8_t, 256> values{};
+  values.fill(kNoDigit);
+  for (uint8_t n = 0; n < 16; ++n) {
+    values[static_cast<uint8_t>("0123456789abcdef"[n])] = values[static_cast<uint8_t>("0123456789ABCDEF"[n])] = n;
+  }
+  return values;
+}();
+
 /// False unless the line is a colon and pairs of hexadecimal digits.
 bool decode(std::string_view line, Bytes& record) {
   if (!line.starts_with(':') || line.size() % 2 == 0) return false;
   record.resize(line.size() / 2);
   const char* digits = line.data() + 1;
+  unsigned all = 0;
   for (uint8_t& byte : record) {
-    if (std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) return false;
-    digits += 2;
+    const unsigned high = kDigitValues[static_cast<uint8_t>(*digits++)];
+    const unsigned low = kDigitValues[static_cast<uint8_t>(*digits++)];
+    all |= high | low;
+    byte = static_cast<uint8_t>(high << 4 | low);
   }
-  return record.size() > kHeadBytes;
+  return all != kNoDigit && record.size() > kHeadBytes;
 }
 
 }  // namespace

@@ -22,10 +22,14 @@ std::string_view decode_text(ByteView file) {
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const size_t end = std::min(text.find_first_of("\r\n"), text.size() - 1);
-    lines.push_back(trim(text.substr(0, end + 1)));
-    text.remove_prefix(end + (text.substr(end, 2) == "\r\n" ? 2 : 1));
+  // The next of each kind of line end. A search for one character is many times quicker than one for either.
+  size_t feed = text.find('\n'), carriage = text.find('\r');
+  for (size_t start = 0; start < text.size();) {
+    if (feed < start) feed = text.find('\n', start);
+    if (carriage < start) carriage = text.find('\r', start);
+    const size_t end = std::min({feed, carriage, text.size()});
+    lines.push_back(trim(text.substr(start, end - start)));
+    start = end + (feed == end + 1 ? 2 : 1);
   }
   return lines;
 }

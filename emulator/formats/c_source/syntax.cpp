@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "support/text.h"
 
@@ -14,31 +15,31 @@ constexpr size_t kMaxNodes = 1 << 22;
 
 /// From 1, the loosest; 0 if the token is not a binary operator.
 int precedence(const Token& token) {
-  constexpr auto kOperators = std::to_array<std::pair<std::string_view, int>>({{"||", 1},
-                                                                               {"&&", 2},
-                                                                               {"|", 3},
-                                                                               {"^", 4},
-                                                                               {"&", 5},
-                                                                               {"==", 6},
-                                                                               {"!=", 6},
-                                                                               {"<", 7},
-                                                                               {">", 7},
-                                                                               {"<=", 7},
-                                                                               {">=", 7},
-                                                                               {"<<", 8},
-                                                                               {">>", 8},
-                                                                               {"+", 9},
-                                                                               {"-", 9},
-                                                                               {"*", 10},
-                                                                               {"/", 10},
-                                                                               {"%", 10}});
-  if (token.is(",")) return 0;
+  static constexpr auto kOperators = std::to_array<std::pair<std::string_view, int>>({{"||", 1},
+                                                                                      {"&&", 2},
+                                                                                      {"|", 3},
+                                                                                      {"^", 4},
+                                                                                      {"&", 5},
+                                                                                      {"==", 6},
+                                                                                      {"!=", 6},
+                                                                                      {"<", 7},
+                                                                                      {">", 7},
+                                                                                      {"<=", 7},
+                                                                                      {">=", 7},
+                                                                                      {"<<", 8},
+                                                                                      {">>", 8},
+                                                                                      {"+", 9},
+                                                                                      {"-", 9},
+                                                                                      {"*", 10},
+                                                                                      {"/", 10},
+                                                                                      {"%", 10}});
+  if (token.is(",") || token.is(")") || token.is("}")) return 0;
   const auto* found = std::ranges::find(kOperators, token.text, &std::pair<std::string_view, int>::first);
   return found == kOperators.end() ? 0 : found->second;
 }
 
 bool is_type_word(std::string_view word) {
-  constexpr auto kWords = std::to_array<std::string_view>(
+  static constexpr auto kWords = std::to_array<std::string_view>(
       {"const", "volatile", "unsigned", "signed", "char", "short", "int", "long", "float", "double", "void", "ECAddr"});
   return word.ends_with("_t") || std::ranges::count(kWords, word) != 0;
 }
@@ -80,25 +81,37 @@ class Parser {
   };
 
   const Token& peek(size_t ahead = 0) {
-    while (ahead_.size() <= ahead) ahead_.push_back(tokens_());
-    return ahead_[ahead];
+    if (taken_ + ahead >= read_) read_until(taken_ + ahead);
+    return ring_[(taken_ + ahead) % ring_.size()];
+  }
+
+  [[gnu::noinline]] void read_until(size_t last) {
+    for (; read_ <= last; ++read_) ring_[read_ % ring_.size()] = tokens_();
   }
 
   Token take() {
     const Token token = peek();
-    ahead_.pop_front();
+    ++taken_;
     return token;
   }
 
-  bool accept(std::string_view text) {
-    if (!peek().is(text)) return false;
-    take();
+  /// Inlined, it compares a character or two in place of a call of memcmp.
+  [[gnu::always_inline]] bool at(std::string_view text) {
+    const std::string_view next = peek().text;
+    return next.size() == text.size() && std::memcmp(next.data(), text.data(), text.size()) == 0;
+  }
+
+  [[gnu::always_inline]] bool accept(std::string_view text) {
+    if (!at(text)) return false;
+    ++taken_;
     return true;
   }
 
-  void expect(std::string_view text) {
-    if (!accept(text)) unexpected(fmt::format("'{}'", text));
+  [[gnu::always_inline]] void expect(std::string_view text) {
+    if (!accept(text)) missing(text);
   }
+
+  [[noreturn]] void missing(std::string_view text) { unexpected(fmt::format("'{}'", text)); }
 
   [[noreturn]] void unexpected(std::string_view wanted) {
     const Token& token = peek();
@@ -123,8 +136,8 @@ class Parser {
     expect(open);
     for (size_t depth = 1; depth > 0; take()) {
       if (peek().kind == Token::Kind::end) expect(close);
-      if (peek().is(open)) ++depth;
-      if (peek().is(close)) --depth;
+      if (at(open)) ++depth;
+      if (at(close)) --depth;
     }
   }
 
@@ -133,7 +146,7 @@ class Parser {
     Token name;
     bool of_words = false;
     bool is_float = false;
-    while (peek().kind == Token::Kind::name || peek().is("*")) {
+    while (peek().kind == Token::Kind::name || at("*")) {
       const Token word = take();
       if (word.is("__attribute__") || word.is("LL_ATON_ALIGNED")) {
         skip_brackets("(", ")");
@@ -144,9 +157,9 @@ class Parser {
       }
     }
     if (name.kind != Token::Kind::name) unexpected("a declaration");
-    if (source != nullptr && peek().is("(")) return function(name, *source);
-    const bool is_array = peek().is("[");
-    while (peek().is("[")) skip_brackets("[", "]");
+    if (source != nullptr && at("(")) return function(name, *source);
+    const bool is_array = at("[");
+    while (at("[")) skip_brackets("[", "]");
     Variable& variable = variables[std::string(name.text)];
     variable.is_float = is_float;
     if (accept("=")) {
@@ -166,7 +179,7 @@ class Parser {
     if (accept(";")) return;
     const auto [entry, is_new] = source.functions.try_emplace(std::string(name.text));
     if (!is_new) fail_at(name.place, Status::bad_input, "{} is defined twice", name.text);
-    if (!peek().is("{")) unexpected("'{'");
+    if (!at("{")) unexpected("'{'");
     entry->second.body = statement(entry->second);
   }
 
@@ -179,7 +192,7 @@ class Parser {
       take();
       bytes.resize(bytes.size() + sizeof *word);
       store(&bytes[bytes.size() - sizeof *word], *word);
-      if (!peek().is("}")) expect(",");
+      if (!at("}")) expect(",");
     }
     return bytes;
   }
@@ -189,9 +202,9 @@ class Parser {
     const Token first = peek();
     if (accept("{")) {
       Node block = make(Kind::list, first);
-      while (!peek().is("}")) {
-        const bool declares = peek().kind == Token::Kind::name && !peek().is("return") &&
-                              (peek(1).kind == Token::Kind::name || peek(1).is("*"));
+      while (!at("}")) {
+        const bool declares =
+            peek().kind == Token::Kind::name && !at("return") && (peek(1).kind == Token::Kind::name || peek(1).is("*"));
         if (declares) {
           declaration(function.variables, nullptr);
         } else if (!accept(";")) {
@@ -213,8 +226,8 @@ class Parser {
       fail_at(first.place, Status::not_modelled, "'{}' is not among the statements that are read", first.text);
     }
     Node result = accept("return") ? make(Kind::exit, first) : expression();
-    if (result.kind == Kind::exit && !peek().is(";")) result.children.push_back(expression());
-    if (peek().is("=")) {
+    if (result.kind == Kind::exit && !at(";")) result.children.push_back(expression());
+    if (at("=")) {
       const Token sign = take();
       result = make(Kind::binary, sign, std::move(result), expression());
     }
@@ -223,12 +236,12 @@ class Parser {
   }
 
   Node initialiser() {
-    if (!peek().is("{")) return expression();
+    if (!at("{")) return expression();
     const Level level(*this);
     Node list = make(Kind::list, take());
     while (!accept("}")) {
       list.children.push_back(element());
-      if (!peek().is("}")) expect(",");
+      if (!at("}")) expect(",");
     }
     return list;
   }
@@ -243,7 +256,7 @@ class Parser {
       }
     } else {
       Node value = initialiser();
-      if (value.kind != Kind::call || !peek().is("=")) return value;
+      if (value.kind != Kind::call || !at("=")) return value;
       // The switch's tables name their fields with macros.
       designator = value.text + (value.children.empty() ? "" : value.children.front().text);
     }
@@ -256,7 +269,7 @@ class Parser {
   Node expression() {
     const Level level(*this);
     Node condition = binary(1);
-    if (!peek().is("?")) return condition;
+    if (!at("?")) return condition;
     const Token sign = take();
     Node choice = make(Kind::choice, sign, std::move(condition), expression());
     expect(":");
@@ -276,7 +289,7 @@ class Parser {
   }
 
   bool at_cast() {
-    if (!peek().is("(") || peek(1).kind != Token::Kind::name) return false;
+    if (!at("(") || peek(1).kind != Token::Kind::name) return false;
     return is_type_word(peek(1).text) || (peek(2).is("*") && peek(3).is(")"));
   }
 
@@ -287,7 +300,7 @@ class Parser {
     if (accept("-") || accept("+") || accept("!") || accept("~") || accept("&") || accept("*"))
       return make(Kind::unary, first, unary());
     Node value = primary();
-    while (peek().is("[")) {
+    while (at("[")) {
       level.deepen();
       const Token bracket = take();
       value = make(Kind::binary, bracket, std::move(value), expression());
@@ -337,7 +350,9 @@ class Parser {
   }
 
   const TokenStream& tokens_;
-  std::deque<Token> ahead_;
+  std::array<Token, 4> ring_;  ///< As far as the grammar looks ahead.
+  size_t taken_ = 0;
+  size_t read_ = 0;
   int depth_ = 0;
   size_t nodes_ = 0;
 };

@@ -11,18 +11,36 @@ namespace {
 
 constexpr size_t kMaxComments = 1 << 22;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+
+/// Where the letters and digits from `first` on end. Those of a blob are as good as random, hence the table.
+size_t word_end(std::string_view text, size_t first) {
+  static constexpr auto kInWord = [] {
+    std::array<bool, 256> table{};
+    for (char c = 0; c <= 'z'; ++c) table[static_cast<uint8_t>(c)] = is_letter(c) || is_digit(c);
+    return table;
+  }();
+  while (first < text.size() && kInWord[static_cast<uint8_t>(text[first])]) ++first;
+  return first;
+}
 
 size_t number_length(std::string_view text) {
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  size_t length = 1;
-  for (; length < text.size(); ++length) {
+  size_t length = word_end(text, 1);
+  for (; length < text.size(); length = word_end(text, length + 1)) {
     const char c = text[length];
     const bool is_exponent_sign = (c == '-' || c == '+') && !is_hex && (text[length - 1] | 0x20) == 'e';
-    if (!is_digit(c) && !is_letter(c) && c != '.' && !is_exponent_sign) break;
+    if (c != '.' && !is_exponent_sign) break;
   }
   return length;
+}
+
+/// Whether the two make one operator.
+bool is_pair(char first, char second) {
+  const bool compares = first == '<' || first == '>';
+  if (second == '=') return compares || first == '=' || first == '!';
+  return second == first && (compares || first == '&' || first == '|');
 }
 
 /// Of a string or a character. If its line does not close it, that is all the rest of the line.
@@ -99,7 +117,8 @@ Token Lexer::take() {
   next_.starts_line = skip_blanks() || rest_.empty();
   next_.place = place_;
   next_.text = rest_.substr(0, token_length(next_.kind));
-  skip(next_.text.size());
+  const bool may_span_lines = next_.kind != Token::Kind::name && next_.kind != Token::Kind::number;
+  may_span_lines ? skip(next_.text.size()) : rest_.remove_prefix(next_.text.size());
   return taken;
 }
 
@@ -114,7 +133,9 @@ bool Lexer::skip_blanks() {
   bool line_ended = false;
   while (!rest_.empty()) {
     const char c = rest_.front();
-    if (c == ' ' || (c >= '\t' && c <= '\r')) {
+    if (c == ' ') {
+      rest_.remove_prefix(1);
+    } else if (c >= '\t' && c <= '\r') {
       line_ended = line_ended || c == '\n' || c == '\r';
       skip(1);
     } else if (c == '\\' && (rest_.starts_with("\\\n") || rest_.starts_with("\\\r"))) {
@@ -144,7 +165,7 @@ size_t Lexer::token_length(Token::Kind& kind) const {
   const char first = rest_.front();
   if (is_letter(first)) {
     kind = Token::Kind::name;
-    return std::ranges::find_if(rest_, [](char c) { return !is_letter(c) && !is_digit(c); }) - rest_.begin();
+    return word_end(rest_, 1);
   }
   if (is_digit(first) || (first == '.' && rest_.size() > 1 && is_digit(rest_[1]))) {
     kind = Token::Kind::number;
@@ -159,8 +180,7 @@ size_t Lexer::token_length(Token::Kind& kind) const {
     return length;
   }
   kind = Token::Kind::symbol;
-  constexpr std::array<std::string_view, 8> kPairs{"==", "!=", "<=", ">=", "<<", ">>", "&&", "||"};
-  return first != ',' && std::ranges::count(kPairs, rest_.substr(0, 2)) != 0 ? 2 : 1;
+  return rest_.size() > 1 && is_pair(first, rest_[1]) ? 2 : 1;
 }
 
 }  // namespace npuemu::c_source
