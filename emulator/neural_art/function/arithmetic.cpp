@@ -44,6 +44,13 @@ class EntryWalk {
   /// The longest block that holds whole periods of the first reset counter, if it can hold one.
   int block_size() const { return counters_[1].period <= kBlock ? kBlock - kBlock % counters_[1].period : kBlock; }
 
+  /// A few dozen elements that hold whole periods of the first reset counter, or else a block.
+  int round_size() const {
+    constexpr int kLeast = 32;
+    const int64_t period = counters_[1].period;
+    return period <= kBlock ? round_up(kLeast, static_cast<int>(period)) : kBlock;
+  }
+
   /// Whether a block that led from `before` to here will come again, entry for entry. If so, this passes over it.
   bool repeats(const EntryWalk& before, int count) {
     if (entry_ != before.entry_) return false;
@@ -89,7 +96,10 @@ class Coefficients {
     const bool combined = registers_.is_set(kCombineBc);
     const uint32_t first_entry = registers_[kCoeffAddr] % kCoefficientEntries;
     EntryWalk walk = walk_;  // A copy stays in registers.
-    for (int i = 0; i < count; ++i) {
+    // Where the entries come round within the block, only the first round is worked out.
+    const int round = std::min(count, walk.round_size());
+    EntryWalk before_round = walk;
+    const auto work_out = [&](int i) {
       const uint32_t entry = 8 * walk.next();
       channels[i] = (entry / 8 + kCoefficientEntries - first_entry) % kCoefficientEntries;
       const uint32_t b_bits = vector_b ? registers_.table(entry) >> 16 : scalar_b;
@@ -97,6 +107,17 @@ class Coefficients {
       a[i] = static_cast<int16_t>(vector_a ? registers_.table(entry) : scalar_a);
       b[i] = static_cast<int16_t>(b_bits);
       c[i] = int64_t{combined ? static_cast<int32_t>(b_bits << 16 | c_bits) : static_cast<int16_t>(c_bits)} << c_shift;
+    };
+    for (int first = 0; first < count; first += round) {
+      const int size = std::min(round, count - first);
+      if (first != 0 && size == round && walk.repeats(before_round, round)) {
+        for (auto* values : {&a, &b}) std::copy_n(&(*values)[first - round], round, &(*values)[first]);
+        std::copy_n(&c[first - round], round, &c[first]);
+        std::copy_n(&channels[first - round], round, &channels[first]);
+        continue;
+      }
+      before_round = walk;
+      for (int i = first; i < first + size; ++i) work_out(i);
     }
     walk_ = walk;
     vectorised([this] { split_for_lanes(); });

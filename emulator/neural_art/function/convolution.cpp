@@ -186,12 +186,18 @@ class Convolution : public Node {
   template <typename Value>
   void fill_image(std::span<const Value> values, int64_t pixel_step) {
     const Beat offset = registers_.signed_value(kFsubValue);
-    const int together = pixel_step == depth_ && image_.pixel_stride() == depth_ ? x_.kept : 1;
+    const int64_t depth = depth_, stride = image_.pixel_stride();
+    const int64_t count = (x_.kept - 1) * pixel_step + depth;
+    // A pixel may have a single channel, so the long loop is over the row, and any gaps are made afterwards.
+    const bool has_gaps = pixel_step != depth || stride != depth;
+    if (has_gaps) row_.resize(count);
     for (int y = 0; y < y_.kept; ++y) {
-      const auto row = values.subspan((int64_t{y_.crop_first + y} * x_.size + x_.crop_first) * pixel_step);
+      const auto row = values.subspan((int64_t{y_.crop_first + y} * x_.size + x_.crop_first) * pixel_step, count);
       int16_t* to = image_.pixel(y_.pad_before + y_.frame_before + y, x_.pad_before + x_.frame_before);
-      for (int x = 0; x < x_.kept; x += together) {
-        read_feature_(row.subspan(x * pixel_step, together * depth_), to + x * image_.pixel_stride(), offset);
+      read_feature_(row, has_gaps ? row_.data() : to, offset);
+      for (int64_t channel = 0; has_gaps && channel < depth; ++channel) {
+#pragma GCC unroll 4
+        for (int64_t x = 0; x < x_.kept; ++x) to[x * stride + channel] = row_[x * pixel_step + channel];
       }
     }
   }
@@ -252,8 +258,9 @@ class Convolution : public Node {
     int32_t* products = narrow_products_.pixel(0);
     const int32_t pixels = narrow_products_.pixels().count;
     const int count = kernels_;
-    for (int32_t n = 1; n < pixels && count % kernels::kGroup != 0; ++n) {
-      const int32_t* from = narrow_products_.pixel(n);
+    const int64_t stride = narrow_products_.pixel_stride();
+    for (int64_t n = 1; n < pixels && stride != count; ++n) {
+      const int32_t* from = products + n * stride;
       for (int k = 0; k < count; k += 4) std::memmove(products + n * count + k, from + k, 4 * sizeof *from);
     }
     const int shift = sum_shift_;
@@ -307,6 +314,7 @@ class Convolution : public Node {
   kernels::Strip<int32_t> narrow_products_;
   kernels::Strip<int64_t> wide_products_;
   Bytes lanes_;
+  std::vector<int16_t> row_;
 };
 
 }  // namespace

@@ -99,16 +99,21 @@ class Shifter {
     return kWraps ? low_bytes(result, bytes_) & kept_bits_ : result;
   }
 
-  /// Sets each of `count` results to in_lanes of `part(i)` and `whole(i)`.
-  template <typename Part, typename Whole>
-  void each_in_lanes(int64_t count, Beat* results, Part part, Whole whole) const {
+  /// Calls `use(narrow)` with the shortest form of in_lanes that is exact for this shifter.
+  template <typename Use>
+  void with_lanes(Use use) const {
     const auto with = [&]<bool kAwayFromZero, bool kWraps>() {
-      fill_beats(count, results,
-                 [=, self = *this](int i) { return self.in_lanes<kAwayFromZero, kWraps>(part(i), whole(i)); });
+      use([self = *this](int32_t part, int32_t whole) { return self.in_lanes<kAwayFromZero, kWraps>(part, whole); });
     };
     const auto is_kept = [&](Beat value) { return (low_bytes(value, bytes_) & kept_bits_) == value; };
     if (!is_kept(min_) || !is_kept(max_)) return with.template operator()<true, true>();
     negative_step_ != 0 ? with.template operator()<true, false>() : with.template operator()<false, false>();
+  }
+
+  /// Sets each of `count` results to in_lanes of `part(i)` and `whole(i)`.
+  template <typename Part, typename Whole>
+  void each_in_lanes(int64_t count, Beat* results, Part part, Whole whole) const {
+    with_lanes([&](auto narrow) { fill_beats(count, results, [=](int i) { return narrow(part(i), whole(i)); }); });
   }
   template <typename Part>
   void each_in_lanes(int64_t count, Beat* results, Part part) const {
@@ -152,9 +157,16 @@ class InputShifter {
         T* to = values;
         for (const Beat beat : beats) *to++ = static_cast<T>(result(beat) - offset);
       };
-      if (self.only_reads_) return each(read);
+      if (self.only_reads_) {
+        // A width that is known here keeps the lanes narrow.
+        if (!self.is_signed_ && self.bytes_ == 1) return each([](Beat beat) { return static_cast<uint8_t>(beat); });
+        if (self.is_signed_ && self.bytes_ == 1) return each([](Beat beat) { return static_cast<int8_t>(beat); });
+        if (self.is_signed_ && self.bytes_ == 2) return each([](Beat beat) { return static_cast<int16_t>(beat); });
+        return each(read);
+      }
       if (!self.narrow_.fits_lanes(int64_t{1} << (8 * self.bytes_ + self.left_shift_))) return each(self);
-      each([&](Beat beat) { return self.narrow_.in_lanes(read(beat) << self.left_shift_); });
+      self.narrow_.with_lanes(
+          [&](auto narrow) { each([&](Beat beat) { return narrow(read(beat) << self.left_shift_, 0); }); });
     });
   }
 

@@ -12,6 +12,8 @@ using namespace streng;
 
 constexpr int64_t kEndless = INT64_MAX;
 
+using UnfilledBytes = std::vector<uint8_t, Unfilled<uint8_t>>;
+
 int element_bytes(const UnitRegisters& registers) {
   const std::array sizes{registers[kSize0], registers[kSize1], registers[kSize2]};
   const auto bytes = std::ranges::count(sizes, 8);
@@ -103,12 +105,22 @@ class Walker {
         for (int64_t at = 0, done = 0; done < pattern_.runs * pattern_.run_bytes;
              at += pattern_.run_offset, done += piece)
           move_through_caches(start + at, bytes.subspan(at, piece), packed + done);
+      } else if (pattern_.runs == 1 || pattern_.run_offset == pattern_.run_bytes) {
+        std::memcpy(writes() ? bytes.data() : packed, writes() ? packed : bytes.data(), span);
       } else if (writes()) {
         copy(packed, pattern_.run_bytes, bytes.data(), pattern_.run_offset, pattern_.runs, pattern_.run_bytes);
       } else {
         copy(bytes.data(), pattern_.run_offset, packed, pattern_.run_bytes, pattern_.runs, pattern_.run_bytes);
       }
     }
+  }
+
+  /// Where a frame can be read as it lies in memory; null if it must be moved.
+  const uint8_t* in_one_piece(int64_t frame) const {
+    if (caches_ || pattern_.frame_bytes() != pattern_.run_bytes) return nullptr;
+    const Run run = pattern_.run(frame, 0, 0);
+    const MutableByteView bytes = reach(run.address);
+    return std::ssize(bytes) >= run.bytes && run.address + run.bytes <= end() ? bytes.data() : nullptr;
   }
 
   StreamWork work(int64_t frames) const {
@@ -183,12 +195,15 @@ class MemoryReader : public Node {
   Frame produce() override {
     if (frames() == walker_.pattern().frames) graph_.hang(fmt::format("has sent its last frame, number {}", frames()));
     follow_writer();
-    packed_.resize(walker_.pattern().frame_bytes());
-    walker_.move(frames(), packed_.data());
+    const uint8_t* bytes = walker_.in_one_piece(frames());
+    if (bytes == nullptr) {
+      packed_.resize(walker_.pattern().frame_bytes());
+      walker_.move(frames(), packed_.data());
+      bytes = packed_.data();
+    }
     Frame frame = graph_.new_frame(walker_.frame_beats());
     const bool is_signed = registers_.is_set(kLsbMode) && registers_.is_set(kSignExt);
-    std::array{unpack_lanes<1>, unpack_lanes<2>, unpack_lanes<3>}[walker_.bytes() - 1](packed_.data(), is_signed,
-                                                                                       frame);
+    std::array{unpack_lanes<1>, unpack_lanes<2>, unpack_lanes<3>}[walker_.bytes() - 1](bytes, is_signed, frame);
     return frame;
   }
 
@@ -221,7 +236,7 @@ class MemoryReader : public Node {
   Walker walker_;
   std::optional<int> trigger_;
   bool follows_writer_ = false;
-  Bytes packed_;
+  UnfilledBytes packed_;
 };
 
 class MemoryWriter : public Writer {
@@ -259,7 +274,7 @@ class MemoryWriter : public Writer {
 
   Walker walker_;
   Input& input_;
-  Bytes held_;
+  UnfilledBytes held_;
   int64_t stored_ = 0;
 };
 

@@ -126,6 +126,30 @@ TEST(NeuralArtArithmetic, CountersWalkTheChannelsOfEachBatch) {
     EXPECT_EQ(compute("COEFFA=1 CNT1=1 CNT2=1 CNT3=1", writes, Values(6000, 1), {}, frames), expected) << frames;
 }
 
+TEST(NeuralArtArithmetic, RandomCountersWalkOneElementAtATime) {
+  std::mt19937 random(1);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+  for (int trial = 0; trial < 40; ++trial) {
+    // Compilers nest the periods, and go back to the first channel after each pixel.
+    const bool nests = trial % 4 != 0;
+    const int channels = up_to(trial % 5 == 0 ? 600 : 20);
+    const std::array periods{nests ? 1 : up_to(9), channels, nests ? channels * up_to(60) : up_to(900), up_to(3000)};
+    const std::array offsets{1, nests ? (1 - channels) % 512 : up_to(9), up_to(9), up_to(9)};
+    const Writes writes = numbered_entries(
+        {fmt::format("INCCNT {}", periods[0] - 1), "INCOFFSET VAL=1", fmt::format("RSTCNT1 {}", periods[1] - 1),
+         fmt::format("RSTCNT2 {}", periods[2] - 1), fmt::format("RSTCNT3 {}", periods[3] - 1),
+         fmt::format("ADDROFFSET OFFSET1={} OFFSET2={} OFFSET3={}", offsets[1] & 511, offsets[2], offsets[3])});
+    Values expected;
+    for (int done = 1, entry = 0; done <= 2400; ++done) {
+      expected.push_back(entry);
+      int offset = 0;
+      for (size_t n = 0; n < periods.size(); ++n) offset = done % periods[n] == 0 ? offsets[n] : offset;
+      entry = (entry + offset) & 511;
+    }
+    EXPECT_EQ(compute("COEFFA=1 CNT1=1 CNT2=1 CNT3=1", writes, Values(2400, 1), {}, up_to(4)), expected) << trial;
+  }
+}
+
 TEST(NeuralArtArithmetic, TheEntryMayMoveOncePerRowAndWraps) {
   const Writes writes = numbered_entries({"COEFFADDR 511", "INCCNT 699", "INCOFFSET VAL=1"});
   Values expected;
