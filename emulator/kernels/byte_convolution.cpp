@@ -89,6 +89,8 @@ class ByteConvolver::Bands {
 
   int32_t most_rows() const { return most_rows_; }
   int32_t rows() const { return rows_; }
+  int32_t top() const { return top_; }
+  uint8_t input_flip() const { return input_flip_; }
   uint8_t* planes() const { return owner_.inputs_.data(); }
   int64_t row_stride() const { return row_stride_; }
   int64_t plane_stride() const { return plane_stride_; }
@@ -153,8 +155,7 @@ class ByteConvolver::Bands {
     const int64_t pixels = int64_t{rows_} * map.size.width;
     uint8_t* results = owner_.results_.data();
     const int32_t channels = std::min(kGroup, map.size.depth - group * kGroup);
-    scales_.group = &scales_of(group);
-    scales_.channels = channels <= kGroup / 2 ? kGroup / 2 : kGroup;
+    choose_scales(group);
     loops_.scale_to_bytes(scales_, sums, pixels, results);
     if (output_.table != nullptr) loops_.look_up(output_.table, output_flip_, pixels * scales_.channels, results);
     const int64_t results_row = int64_t{map.size.width} * scales_.channels;
@@ -172,11 +173,43 @@ class ByteConvolver::Bands {
     });
   }
 
+  /// Call this once before the next.
+  void place_outputs() {
+    const ByteMap map = output_.map;
+    owner_.output_offsets_.reserve(int64_t{most_rows_} * map.size.width);
+    int64_t* offset = owner_.output_offsets_.data();
+    for (int32_t y = 0; y < most_rows_; ++y) {
+      for (int32_t x = 0; x < map.size.width; ++x) *offset++ = y * map.row_stride + x * map.pixel_stride;
+    }
+  }
+
+  /// In place of `write`. Calls `make(first, count, results)` for the band's rows in each tile of the output.
+  template <typename Make>
+  void write_fused(int32_t group, Make&& make) {
+    const ByteMap& map = output_.map;
+    choose_scales(group);
+    const int32_t second = (group + 1) * kGroup < map.size.depth ? group + 1 : group;
+    for_each_tile(map, first_row_, first_row_ + rows_, [&](int32_t y, int32_t rows) {
+      make(y - first_row_, rows,
+           ByteResults{.scales = scales_,
+                       .second_group = &scales_of(second),
+                       .flip = output_flip_,
+                       .data = map.row(y) + group * map.group_stride,
+                       .pixel_offsets = owner_.output_offsets_.data(),
+                       .group_stride = map.group_stride});
+    });
+  }
+
  private:
   int32_t input_rows(int32_t rows) const { return (rows - 1) * window_.y.stride + window_.y.extent; }
 
   const ScaleGroup& scales_of(size_t group) const {
     return output_.scales.groups_[output_.scales.channels_.size() == 1 ? 0 : group];
+  }
+
+  void choose_scales(int32_t group) {
+    scales_.group = &scales_of(group);
+    scales_.channels = output_.map.size.depth - group * kGroup <= kGroup / 2 ? kGroup / 2 : kGroup;
   }
 
   void prepare_scales() {
@@ -230,6 +263,10 @@ bool ByteConvolver::takes(const ByteFilter& filter, const Requantiser& scales, c
          scales.fits_lanes(sum_bound, range);
 }
 
+bool ByteConvolver::can_fuse(const ByteOutput& output) const {
+  return simd_.loops_->multiply_to_bytes != nullptr && output.table == nullptr && output.scales.simple_;
+}
+
 void ByteConvolver::convolve(const ByteInput& input, const Window& window, const ByteFilter& filter,
                              const ByteOutput& output) {
   const VectorLoops& loops = *simd_.loops_;
@@ -241,6 +278,8 @@ void ByteConvolver::convolve(const ByteInput& input, const Window& window, const
   Bands bands(*this, input, window, output,
               {kBandGroups / kPassGroups, pixel_bytes, planes, kPassGroups, splits ? 3 : 1});
   const int32_t* start = bands.starts(filter);
+  const bool fuses = can_fuse(output);
+  if (fuses) bands.place_outputs();
 
   pixel_offsets_.resize(int64_t{bands.most_rows()} * size.width);
   int32_t* offset = pixel_offsets_.data();
@@ -280,12 +319,56 @@ void ByteConvolver::convolve(const ByteInput& input, const Window& window, const
       const Products products{.outputs = outputs,
                               .weights = splits ? split_weights_.data() : filter.group(group),
                               .weight_group_bytes = weight_group_bytes,
-                              .start = start + group * kGroup,
-                              .sums = sums_.data(),
-                              .pixel_stride = kGroup,
-                              .group_stride = bands.group_stride()};
-      (splits ? loops.multiply_pairs : loops.multiply_quads)(words, products);
+                              .start = start + group * kGroup};
+      if (fuses) {
+        bands.write_fused(group, [&](int64_t first, int64_t rows, const ByteResults& results) {
+          const auto pixels = words.pixel_offsets.subspan(first * size.width, rows * size.width);
+          loops.multiply_to_bytes({words.input, pixels, words.term_offsets}, products, results);
+        });
+        continue;
+      }
+      (splits ? loops.multiply_pairs : loops.multiply_quads)(words, products,
+                                                             {sums_.data(), kGroup, bands.group_stride()});
       for (int32_t n = 0; n < groups; ++n) bands.write(group + n, sums_.data() + n * bands.group_stride());
+    }
+  }
+}
+
+void ByteConvolver::sweep(const ByteInput& input, const Window& window, const ByteFilter& filter,
+                          const ByteOutput& output) {
+  constexpr int32_t kBandRows = 16;
+  const Extent size = output.map.size;
+  const ByteMap& map = input.map;
+  const int32_t stride = window.x.stride;
+  Bands bands(*this, input, window, output, {kBandRows * size.width, kGroup, 0, 0, 0});
+  bands.place_outputs();
+  const int32_t* start = bands.starts(filter);
+  // The loop forms addresses in the padding on either side of a row, though it does not read them.
+  const int64_t padding_bytes = (map.size.width + 2 * window.x.extent) * int64_t{kGroup};
+  inputs_.reserve(padding_bytes);
+  std::memset(inputs_.data(), input.zero_point, padding_bytes);
+  std::array<const uint8_t*, 2 * kBandRows + 1> rows;
+  while (bands.next()) {
+    for (int32_t n = 0, y = bands.top(); n <= (bands.rows() - 1) * stride + 2; ++n, ++y) {
+      rows[n] = y >= 0 && y < map.size.height ? map.row(y) : nullptr;
+    }
+    for (int32_t group = 0; group * kGroup < size.depth; ++group) {
+      bands.write_fused(group, [&](int32_t first, int32_t count, const ByteResults& results) {
+        simd_.loops_->sweep_to_bytes({.rows = &rows[first * stride],
+                                      .group_offset = group * map.group_stride,
+                                      .padding = inputs_.data() + window.x.extent * kGroup,
+                                      .input_width = map.size.width,
+                                      .pad_left = window.x.pad_before,
+                                      .zero_point = static_cast<uint8_t>(input.zero_point),
+                                      .flip = bands.input_flip(),
+                                      .height = count,
+                                      .width = size.width,
+                                      .channels = std::min(kGroup, size.depth - group * kGroup),
+                                      .stride = stride,
+                                      .weights = filter.group(group),
+                                      .start = start + group * kGroup},
+                                     results);
+      });
     }
   }
 }
@@ -293,6 +376,10 @@ void ByteConvolver::convolve(const ByteInput& input, const Window& window, const
 void ByteConvolver::convolve_depthwise(const ByteInput& input, const Window& window, const ByteFilter& filter,
                                        const ByteOutput& output) {
   const Extent size = output.map.size;
+  if (can_fuse(output) && input.map.pixel_stride == kGroup && window.x.extent == 3 &&
+      window.y.stride == window.x.stride && std::max(window.x.pad_before, window.x.pad_after) <= 2 && size.width >= 2) {
+    return sweep(input, window, filter, output);
+  }
   Bands bands(*this, input, window, output, {kBandGroups / window.y.stride, kGroup, 1, 1, 1});
   const int32_t* start = bands.starts(filter);
   while (bands.next()) {

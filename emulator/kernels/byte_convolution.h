@@ -56,6 +56,11 @@ class ByteConvolver {
  private:
   class Bands;
 
+  /// Whether the loops that multiply can also scale and write.
+  bool can_fuse(const ByteOutput& output) const;
+  /// A depthwise convolution that does so, and copies no input.
+  void sweep(const ByteInput& input, const Window& window, const ByteFilter& filter, const ByteOutput& output);
+
   Simd simd_;
   Buffer<uint8_t> inputs_;
   Buffer<uint8_t> split_weights_;
@@ -64,6 +69,7 @@ class ByteConvolver {
   Buffer<uint8_t> results_;
   std::vector<int32_t> pixel_offsets_;
   std::vector<int32_t> term_offsets_;
+  Buffer<int64_t> output_offsets_;
 };
 
 }  // namespace npuemu::kernels

@@ -50,15 +50,14 @@ std::vector<int32_t> term_offsets(const Tensor<int16_t>& input, const Window& wi
 const uint8_t* bytes_of(const int16_t* values) { return reinterpret_cast<const uint8_t*>(values); }
 
 /// For the terms from `first_pair` on.
-Products products_of(const Filter& filter, int64_t first_pair, Strip<int32_t>& sums) {
-  return {.outputs = sums.depth(),
+Products products_of(const Filter& filter, int64_t first_pair, int32_t outputs) {
+  return {.outputs = outputs,
           .weights = bytes_of(filter.data()) + first_pair * kTermBytes,
           .weight_group_bytes = filter.pairs() * kTermBytes,
-          .start = nullptr,
-          .sums = sums.pixel(0),
-          .pixel_stride = sums.pixel_stride(),
-          .group_stride = kGroup};
+          .start = nullptr};
 }
+
+Sums sums_in(Strip<int32_t>& strip) { return {strip.pixel(0), strip.pixel_stride(), kGroup}; }
 
 ScaleGroup same_in_all_lanes(int32_t bias, const LaneScale& scale) {
   ScaleGroup group;
@@ -152,7 +151,7 @@ void Simd::convolve(const Tensor<int16_t>& input, const Window& window, const Fi
   const PixelOffsets pixels(sums.pixels(), input, window, sizeof(int16_t));
   loops_->multiply_pairs(
       {bytes_of(input.pixel(0, 0)), pixels.view(), term_offsets(input, window, filter.inputs(), sizeof(int16_t))},
-      products_of(filter, 0, sums));
+      products_of(filter, 0, sums.depth()), sums_in(sums));
 }
 
 void Simd::convolve(const Tensor<int16_t>& input, const Window& window, const Filter& filter, int64_t product_bound,
@@ -166,7 +165,8 @@ void Simd::convolve(const Tensor<int16_t>& input, const Window& window, const Fi
   std::fill_n(sums.pixel(0), values, 0);
   for (int64_t first = 0; first < filter.pairs(); first += safe_pairs) {
     const auto part = std::span(terms).subspan(first, std::min(safe_pairs, filter.pairs() - first));
-    loops_->multiply_pairs({bytes_of(input.pixel(0, 0)), pixels.view(), part}, products_of(filter, first, scratch));
+    loops_->multiply_pairs({bytes_of(input.pixel(0, 0)), pixels.view(), part}, products_of(filter, first, sums.depth()),
+                           sums_in(scratch));
     std::transform(sums.pixel(0), sums.pixel(0) + values, scratch.pixel(0), sums.pixel(0), std::plus<>());
   }
 }

@@ -1,5 +1,6 @@
 #include "emulator/kernels/vector_loops.h"
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -32,6 +33,9 @@ HWY_BEFORE_NAMESPACE();
 #include "emulator/kernels/loops/multiply-inl.h"
 #include "emulator/kernels/loops/strips-inl.h"
 #include "emulator/kernels/loops/bricks-inl.h"
+#if HWY_TARGET == HWY_AVX3
+#include "emulator/kernels/loops/fused-inl.h"
+#endif
 // clang-format on
 
 namespace npuemu::kernels::HWY_NAMESPACE {
@@ -59,6 +63,10 @@ VectorLoops with_quads(std::string_view name) {
   VectorLoops loops = with_pairs(name);
   loops.multiply_quads = multiply<QuadSums>;
   loops.slide = slide<QuadSums>;
+#if HWY_TARGET == HWY_AVX3
+  loops.multiply_to_bytes = multiply_to_bytes;
+  loops.sweep_to_bytes = sweep_to_bytes;
+#endif
   loops.signed_inputs = QuadSums::kSignedInputs;
   return loops;
 }

@@ -29,13 +29,17 @@ struct Words {
 /// The weights of one term for a group of outputs: a word for each.
 inline constexpr int kTermBytes = 4 * kGroup;
 
-/// What words are multiplied by, and where their sums go.
+/// What words are multiplied by.
 struct Products {
   int32_t outputs;
   const uint8_t* weights;  ///< Of the first group's first term.
   int64_t weight_group_bytes;
   const int32_t* start;  ///< Of each output's sum; null for zeros.
-  int32_t* sums;
+};
+
+/// Where their sums go.
+struct Sums {
+  int32_t* data;
   int64_t pixel_stride;
   int64_t group_stride;
 };
@@ -85,6 +89,23 @@ struct DepthwisePlane {
   int32_t* sums;  ///< A group for each pixel.
 };
 
+/// The same for a 3 x 3 kernel that reads a feature map of bricks where it lies.
+struct BrickWindows {
+  const uint8_t* const* rows;  ///< From the top of the first window on; null for padding.
+  int64_t group_offset;        ///< Within each row.
+  const uint8_t* padding;      ///< A row of zero points.
+  int32_t input_width;
+  int32_t pad_left;  ///< At most 2, as on the right.
+  uint8_t zero_point;
+  uint8_t flip;
+  int32_t height;  ///< Of the output, like the next two.
+  int32_t width;   ///< At least 2.
+  int32_t channels;
+  int32_t stride;  ///< 1 or 2, on both axes.
+  const uint8_t* weights;
+  const int32_t* start;
+};
+
 /// How one group's sums, which hold their biases, become signed bytes.
 struct ByteScales {
   enum class Kind : uint8_t {
@@ -101,11 +122,21 @@ struct ByteScales {
   int8_t max;
 };
 
+/// Where in a feature map the results of a group or two go, and how they are scaled. The kind is not `general`.
+struct ByteResults {
+  ByteScales scales;
+  const ScaleGroup* second_group;
+  uint8_t flip;
+  uint8_t* data;
+  const int64_t* pixel_offsets;
+  int64_t group_stride;
+};
+
 struct VectorLoops {
   std::string_view name;
   void (*load)(const PixelRun& run, int32_t depth, int32_t zero_point, int16_t* to, int64_t pixel_stride);
   void (*store)(const Strip<int32_t>& strip, int32_t first, const PixelRun& run);
-  void (*multiply_pairs)(const Words& words, const Products& products);
+  void (*multiply_pairs)(const Words& words, const Products& products, const Sums& sums);
   /// A term is a tap, as in the next.
   void (*multiply_depthwise)(const Terms& terms, const int16_t* weights, Strip<int32_t>& sums);
   void (*pool)(const Terms& terms, Reduction reduction, Strip<int32_t>& results);
@@ -115,7 +146,7 @@ struct VectorLoops {
   // The rest work on bytes.
   void (*copy_pixels)(const PixelCopy& copy);
   /// Null without a dot product of bytes. The next two then make pairs of each quad's even bytes and of its odd ones.
-  void (*multiply_quads)(const Words& words, const Products& products);
+  void (*multiply_quads)(const Words& words, const Products& products, const Sums& sums);
   void (*split_inputs)(const uint8_t* quads, int64_t bytes, uint8_t* even, uint8_t* odd);
   /// Each term becomes two.
   void (*split_weights)(const uint8_t* quads, int64_t terms, uint8_t* pairs);
@@ -123,6 +154,9 @@ struct VectorLoops {
   /// This and the next go on to a multiple of 64 bytes.
   void (*scale_to_bytes)(const ByteScales& scales, const int32_t* sums, int64_t pixels, uint8_t* bricks);
   void (*look_up)(const uint8_t* table, uint8_t flip, int64_t bytes, uint8_t* bricks);
+  /// These two may be null. They multiply, scale and write in one go, for two groups and one group at most.
+  void (*multiply_to_bytes)(const Words& words, const Products& products, const ByteResults& results);
+  void (*sweep_to_bytes)(const BrickWindows& windows, const ByteResults& results);
   bool signed_inputs;  ///< How multiply_quads and slide read their input.
 };
 

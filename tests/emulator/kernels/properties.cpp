@@ -479,6 +479,13 @@ Outcome convolve_bytes_depthwise(Targets targets) {
   return bytes_to_bytes(targets, size, {{side, up_to(3)}, {side, up_to(2)}}, size.depth, true);
 }
 
+/// The commonest kind has a loop of its own on some targets.
+Outcome convolve_bytes_depthwise_3x3(Targets targets) {
+  const WindowAxis axis{3, up_to(2)};
+  const Extent size = one_of<Extent>({{up_to(9), up_to(7), up_to(40)}, {16 + up_to(20), up_to(3), up_to(17)}});
+  return bytes_to_bytes(targets, size, {axis, axis}, size.depth, true);
+}
+
 #define NPUEMU_PROPERTY(name, cases) \
   { #name, name, cases }
 constexpr Property kProperties[] = {
@@ -496,6 +503,7 @@ constexpr Property kProperties[] = {
     NPUEMU_PROPERTY(convolve_bytes_in_bands, 60),
     NPUEMU_PROPERTY(convolve_bytes_of_great_depth, 20),
     NPUEMU_PROPERTY(convolve_bytes_depthwise, 200),
+    NPUEMU_PROPERTY(convolve_bytes_depthwise_3x3, 200),
 };
 
 }  // namespace
