@@ -1,5 +1,6 @@
 #include "emulator/runtime/random_inputs.h"
 
+#include <algorithm>
 #include <random>
 
 namespace npuemu {
@@ -10,6 +11,10 @@ Bytes random_values(const Tensor& tensor, std::mt19937& random) {
   const ElementTraits type = traits(tensor.type);
   const uint32_t mask = type.is_float ? 0x3bff : tensor.type == ElementType::boolean || type.bytes > 2 ? 1 : 0xffff;
   Bytes bytes(tensor.data.size);
+  if (type.bytes == 1) {  // An image has so many that the loop below would take as long as an inference.
+    std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random() & mask); });
+    return bytes;
+  }
   for (size_t offset = 0; offset < bytes.size(); offset += type.bytes) {
     const uint64_t bits = random(), integer = bits & mask;
     const double real = static_cast<double>(bits >> 8) / (1 << 24);

@@ -239,18 +239,35 @@ struct Values : Symbols {
   }
 };
 
+/// What four bits of the runs' quotients say. A set bit adds one to the quotient and a clear bit ends it.
+struct RunStep {
+  std::array<uint32_t, kLanes> quotients{};
+  int ended = 0;
+  uint32_t rest = 0;  ///< The start of the next.
+};
+constexpr auto kRunSteps = [] {
+  std::array<RunStep, 1 << kLanes> steps{};
+  for (unsigned code = 0; code < steps.size(); ++code) {
+    RunStep& step = steps[code];
+    for (int n = 0; n < kLanes; ++n) {
+      ++step.rest;
+      if (bits(code, n, 1) == 0) step.quotients[step.ended++] = std::exchange(step.rest, 0) - 1;
+    }
+  }
+  return steps;
+}();
+
 struct Runs : Symbols {
   uint32_t* lengths;  ///< With room for a chunk more than are wanted.
 
-  /// A set bit adds one to the quotient and a clear bit ends it.
   void read_quotients(BitReader& reader) {
     const int width = remainder_bits < kMaxRunDivisor ? kChunkSymbols : kShortChunkSymbols;
-    for (uint32_t code = reader.read(width) | 1U << width; code != 1; code >>= 1) {
-      const uint32_t one = code & 1;
-      quotient += one;
-      lengths[started] = quotient;
-      started += 1 - one;
-      quotient &= -one;
+    for (uint32_t code = reader.read(width) | 1U << width; code != 1; code >>= kLanes) {
+      const RunStep& step = kRunSteps[bits(code, 0, kLanes)];
+      std::memcpy(lengths + started, step.quotients.data(), sizeof step.quotients);
+      lengths[started] = step.quotients[0] + quotient;
+      started += step.ended;
+      quotient = (step.ended == 0 ? quotient : 0) + step.rest;
     }
   }
 

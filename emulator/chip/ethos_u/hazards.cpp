@@ -28,14 +28,19 @@ Box box_read(const Operation& op, const FeatureMap& input, const Box& block, con
 // Only the channels that are used, unlike the bursts that move them.
 std::vector<Run> Hazards::runs_of(const FeatureMap& map, const Box& box) const {
   std::vector<Run> runs;
+  const int32_t x_end = box.x + box.size.width;
   const int32_t channel_end = box.channel + box.size.depth;
   for (int32_t y = box.y; y < box.y + box.size.height; ++y) {
     for (int32_t channel = box.channel, next = 0; channel < channel_end; channel = next) {
       next = map.layout == Layout::nhwc ? channel_end : std::min(channel_end, (channel & -kBrickDepth) + kBrickDepth);
-      for (int32_t x = box.x; x < box.x + box.size.width; ++x) {
+      const int64_t pixel_bytes = int64_t{next - channel} * map.element_bytes();
+      for (int32_t x = box.x; x < x_end;) {
+        const int32_t tile_end = x < map.left_width ? std::min(x_end, map.left_width) : x_end;
+        const int32_t pixels = pixel_bytes == map.stride_x ? tile_end - x : 1;
         const Address address = job_.regions[map.region].address + map.offset(y, x, channel);
         if (runs.empty() || runs.back().address + runs.back().bytes != address) runs.push_back({address, 0});
-        runs.back().bytes += int64_t{next - channel} * map.element_bytes();
+        runs.back().bytes += pixels * pixel_bytes;
+        x += pixels;
       }
     }
   }

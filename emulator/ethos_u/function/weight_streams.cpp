@@ -140,16 +140,13 @@ class BytePlacer {
 
   void place(const WeightOrder::Tile& tile, const int16_t* weights) {
     narrow(weights);
+    if (order_.depthwise) return place_depthwise(tile);
     const int64_t step = order_.input_step;
     const int64_t step_weights = step * std::ssize(outputs_);
     const int32_t inputs = std::min(order_.input_group, order_.inputs - tile.first_input);
     for (size_t n = 0; n < outputs_.size(); ++n) {
       const int32_t output = tile.first_output + outputs_[n];
       if (output >= tile.end_output) continue;
-      if (order_.depthwise) {
-        *filter_.at(output, tile.tap % order_.x.taps, tile.tap / order_.x.taps) = tile_[n];
-        continue;
-      }
       const int8_t* from = &tile_[n * step];
       int8_t* to = filter_.at(output, tile.tap, tile.first_input);
       int32_t left = inputs;
@@ -170,6 +167,19 @@ class BytePlacer {
   }
 
  private:
+  void place_depthwise(WeightOrder::Tile tile) {
+    // Bytes may alias anything, so all that the loop needs is found before it.
+    int8_t* const first = filter_.at(0, tile.tap % order_.x.taps, tile.tap / order_.x.taps);
+    const int64_t group_weights = filter_.quads() * Filter::kQuadWeights;
+    const int8_t* from = tile_.data();
+    for (const int32_t in_micro_block : outputs_) {
+      const int8_t weight = *from++;
+      if (tile.first_output + in_micro_block >= tile.end_output) continue;
+      const uint32_t output = tile.first_output + in_micro_block;
+      first[output / kernels::kGroup * group_weights + output % kernels::kGroup * 4] = weight;
+    }
+  }
+
   void narrow(const int16_t* weights) {
     constexpr size_t kBlock = 16;
     const size_t count = tile_.size();
