@@ -1,4 +1,4 @@
-// All that npuemu needs of a kind of NPU. docs/architecture.md shows how to add one.
+// All that npuemu needs of a kind of NPU. docs/extending.md shows how to add one.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// A whole NPU family, added from outside the library. docs/architecture.md points here.
+// A whole NPU family, added from outside the library. docs/extending.md points here.
 
 #include <gtest/gtest.h>
 
