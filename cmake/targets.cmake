@@ -23,6 +23,26 @@ function(npuemu_schemas target)
   target_compile_definitions(${target} PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 endfunction()
 
+# npuemu_embed_json(TARGET FOLDER) builds the files of models/FOLDER into a target, so that it needs no files beside it.
+# The target includes FOLDER.inc, which has a row {name, text} for each, or {name, text, true} for one in a subfolder.
+function(npuemu_embed_json target folder)
+  set(top ${PROJECT_SOURCE_DIR}/models/${folder})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${top} ${top}/*.json)
+  set(rows "")
+  foreach(file ${files})
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${top}/${file} text)
+    string(APPEND rows "{\"${name}\", R\"json(${text})json\"")
+    if(file MATCHES "/")
+      string(APPEND rows ", true")
+    endif()
+    string(APPEND rows "},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${top}/${file})
+  endforeach()
+  file(CONFIGURE OUTPUT ${folder}.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 # npuemu_test(NAME SOURCES ... LIBRARIES ...) makes the executable NAME_test and registers its cases.
 function(npuemu_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

@@ -364,7 +364,7 @@ Options parse_options(const Strings& arguments) {
   if (first == "--version") return {.help = "npuemu " NPUEMU_VERSION "\n"};
 
   const auto* const command = std::ranges::find(kCommands, first, &CommandText::name);
-  if (first == "advise" || first == "verify" || first == "sweep") {
+  if (first == "advise" || first == "verify" || first == "sweep" || first == "vela-config") {
     fail(Status::bad_input, "'{0}' is a command of the Python package; run 'python -m npuemu {0}'", first);
   }
   if (command == kCommands.end()) {

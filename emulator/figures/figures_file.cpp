@@ -23,7 +23,7 @@ struct ShippedFigures {
   std::string_view json;
 };
 constexpr ShippedFigures kShippedFigures[] = {
-#include "figures_files.inc"
+#include "figures.inc"
 };
 
 /// A value of the file, which knows its place there.

@@ -13,7 +13,7 @@ namespace npuemu {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kCostFiles[] = {
-#include "cost_files.inc"
+#include "operator-costs.inc"
 };
 
 /// Stands in for an operator that no table knows, such as a caller's own.

@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kMaxPlatformFileBytes = 1 << 20;
 
 constexpr Preset kPresets[] = {
-#include "preset_files.inc"
+#include "platforms.inc"
 };
 
 /// JSON starts with a brace or a comment, whatever else it mentions.

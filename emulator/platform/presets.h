@@ -10,8 +10,8 @@ namespace npuemu {
 /// A file of models/platforms, built into the library.
 struct Preset {
   std::string_view name;
-  bool is_board;  ///< It leaves the NPU's timing to the presets that are based on it.
   std::string_view json;
+  bool is_board = false;  ///< It leaves the NPU's timing to the presets that are based on it.
 };
 
 std::span<const Preset> presets();
