@@ -61,7 +61,7 @@ uint32_t ControlSpace::interrupt_state(bool is_secure) const {
   const bool is_hidden = next != 0 && !is_secure && exceptions.is_secure(next);
   uint32_t value = core_.exception_number | (is_hidden ? 1 : Exceptions::number_of(next)) << 12;
   if (exceptions.active.count() <= 1) value |= 1 << 11;
-  if (exceptions.pending._Find_next(kFirstInterrupt - 1) < Exceptions::kCount) value |= 1 << 22;
+  if (exceptions.has_pending_interrupt()) value |= 1 << 22;
   for (const auto& [bit, number] : kPendBits) {
     if (const auto slot = exceptions.slot_seen(number, is_secure)) value |= uint32_t{exceptions.pending[*slot]} << bit;
   }

@@ -1,9 +1,23 @@
 #include "emulator/cpu/system/exceptions.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 namespace npuemu::cpu {
+namespace {
+
+template <typename Visit>
+void for_each_slot(Exceptions::Set slots, Visit visit) {
+  constexpr Exceptions::Set kLowWord(~uint64_t{0});
+  for (unsigned base = 0; slots.any(); slots >>= 64, base += 64) {
+    for (uint64_t word = (slots & kLowWord).to_ullong(); word != 0; word &= word - 1) {
+      visit(base + std::countr_zero(word));
+    }
+  }
+}
+
+}  // namespace
 
 Exceptions::Exceptions() {
   for (const unsigned number : {kNonMaskable, kHardFault, kSvCall, kPendSv, kSysTick}) {
@@ -40,9 +54,7 @@ int Exceptions::group_of(int priority, bool of_secure) const {
 
 int Exceptions::execution_priority(const State& state, bool heeds_primask) const {
   int priority = kThreadPriority;
-  for (size_t slot = active._Find_first(); slot < kSlots; slot = active._Find_next(slot)) {
-    priority = std::min(priority, group_priority_of(slot));
-  }
+  for_each_slot(active, [&](unsigned slot) { priority = std::min(priority, group_priority_of(slot)); });
   const auto apply = [&](const auto& masks, bool of_secure) {
     const int highest = group_of(0, of_secure), base = masks.basepri & priority_bits;
     if (base != 0) priority = std::min(priority, group_of(base, of_secure));
@@ -60,12 +72,16 @@ unsigned Exceptions::most_urgent() const {
   const auto rank = [this](unsigned slot) {
     return std::tuple(group_priority_of(slot), priority_of(slot), number_of(slot));
   };
-  const Set waiting = pending & enabled;
   unsigned first = 0;
-  for (size_t slot = waiting._Find_first(); slot < kSlots; slot = waiting._Find_next(slot)) {
+  for_each_slot(pending & enabled, [&](unsigned slot) {
     if (first == 0 || rank(slot) < rank(first)) first = slot;
-  }
+  });
   return first;
+}
+
+bool Exceptions::has_pending_interrupt() const {
+  const Set interrupts = ~Set() >> (kSlots - kCount) & ~Set() << kFirstInterrupt;
+  return (pending & interrupts).any();
 }
 
 bool Exceptions::is_in_fault() const {

@@ -44,6 +44,7 @@ struct Exceptions {
 
   /// 0 if none is.
   unsigned most_urgent() const;
+  bool has_pending_interrupt() const;
   bool is_in_fault() const;
   /// Whether a handler of a fixed, negative priority is running.
   bool is_in_emergency() const { return active[kNonMaskable] || active[kHardFault] || active[kCount + kHardFault]; }
