@@ -1,7 +1,7 @@
 # docs/fuzzing.md says what each fuzzer takes.
 set(parsers
   array blob c_source dataset debug_database elf figures fvp gdb intel_hex mera model network_c picture platform profile
-  report shipped sound summary weight_stream workload)
+  report shipped signed_image sound summary weight_stream workload)
 set(machines command_stream cpu epoch operators relocatable stm32n6_devices stm32n6_image)
 
 npuemu_library(fuzz_parsers

@@ -2,6 +2,7 @@
 
 #include "emulator/firmware/elf_image.h"
 #include "emulator/firmware/gdb/stub.h"
+#include "emulator/firmware/image.h"
 #include "emulator/firmware/symbols/code_map.h"
 #include "fuzz/fuzzers.h"
 #include "support/intel_hex.h"
@@ -46,6 +47,13 @@ class SmallTarget : public gdb::Target {
 
 void intel_hex(ByteView input) {
   allow_refusal([&] { read_intel_hex("image.hex", input); });
+}
+
+void signed_image(ByteView input) {
+  allow_refusal([&] {
+    const firmware::ImageSource source{scratch_file("image", input)};
+    firmware::read_images({&source, 1});
+  });
 }
 
 void elf(ByteView input) {

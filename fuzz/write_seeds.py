@@ -81,7 +81,8 @@ def stm32n6() -> Seeds:
     for name, place in {"loader": 0x34180400, "in_ram": 0x34000400, "in_flash": 0x70100400}.items():
         payload = bytes(0x1C0) + struct.pack("<IIHH", 0x30020000, place + 9, 0xE7FE, 0)
         fields = struct.pack("<IIII", sum(payload), 0x20300, len(payload), place + 9)
-        yield f"stm32n6_image/{name}", (b"STM2".ljust(0x64, b"\0") + fields).ljust(0x240, b"\0") + payload
+        for fuzzer in ("signed_image", "stm32n6_image"):
+            yield f"{fuzzer}/{name}", (b"STM2".ljust(0x64, b"\0") + fields).ljust(0x240, b"\0") + payload
     ram = 0x34100000
     writes = {
         "gpdma1 compartments=0": {0x90: 0xA000A, 0x94: 0x200, 0x98: 8, 0x9C: ram, 0xA0: ram, 0xCC: 1 << 16, 0x64: 1},
