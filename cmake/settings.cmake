@@ -25,6 +25,9 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(_LIBCPP_VERSION version USES_LIBCXX)
 if(USES_LIBCXX)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fexperimental-library>)  # for std::jthread, before libc++ 20
+  # libc++ compares types by address, so TLM's must stay visible if sockets are to be bound across a library's edge.
+  unset(CMAKE_CXX_VISIBILITY_PRESET)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fvisibility-ms-compat>)
 endif()
 if(NPUEMU_WERROR)
   add_compile_options(-Werror)
