@@ -27,8 +27,8 @@ Request request_of(const npuemu_device_options& options) {
   if ((options.flags & ~(NPUEMU_UNTIMED | NPUEMU_CHECK | NPUEMU_DATA_CACHE | NPUEMU_RECORD)) != 0) {
     fail(Status::bad_input, "the flags {:#x} are not all known", options.flags);
   }
-  Request request{.platform = {text_or_empty(options.platform), text_or_empty(options.system_config),
-                               text_or_empty(options.memory_mode), texts_of(options.settings)},
+  Request request{.platform = PlatformChoice{text_or_empty(options.platform), text_or_empty(options.system_config),
+                                             text_or_empty(options.memory_mode), texts_of(options.settings)},
                   .npu = text_or_empty(options.npu),
                   .untimed = (options.flags & NPUEMU_UNTIMED) != 0,
                   .check = (options.flags & (NPUEMU_CHECK | NPUEMU_DATA_CACHE)) != 0};

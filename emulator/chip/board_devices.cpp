@@ -69,10 +69,8 @@ void BoardDevices::add(const PeripheralDescription& description, const Periphera
     fail(Status::bad_input, "the registers of {} and {} overlap", other.settings.name, description.name);
   }
   const bool is_modelled = std::ranges::count(stand_in_types(), type.name, &PeripheralType::name) == 0;
-  devices_.push_back({{description.name, base, bytes, options_of(description)},
-                      type.make,
-                      description.interrupt_lines(),
-                      is_modelled});
+  devices_.push_back({PeripheralSettings{description.name, base, bytes, options_of(description)}, type.make,
+                      description.interrupt_lines(), is_modelled});
   by_address_[base] = &devices_.back();
 }
 

@@ -54,7 +54,7 @@ void read_mode_and_places(const Node& object, PlatformChoice& choice) {
 Npu read_npu(const Node& object, std::string name) {
   Npu npu{.name = std::move(name),
           .place = object.find("platform") ? object.at("platform").place() : object.place(),
-          .platform = {text_in(object, "platform"), text_in(object, "system_config")},
+          .platform = PlatformChoice{text_in(object, "platform"), text_in(object, "system_config")},
           .npu = lower_case(text_in(object, "npu"))};
   for (const Node& setting : object.members("set", kMaxKeys)) {
     if (setting.key() == "memory_mode") {
@@ -202,8 +202,8 @@ class Reader {
                     .method = text_in(given, "method"),
                     .named_data = texts_in(given, "named_data"),
                     .weights = texts_in(given, "weights"),
-                    .relocatable = {text_in(given, "load_mode"), text_in(given, "load_address"),
-                                    text_in(given, "exec_ram"), text_in(given, "ext_ram")},
+                    .relocatable = RelocatableOptions{text_in(given, "load_mode"), text_in(given, "load_address"),
+                                                      text_in(given, "exec_ram"), text_in(given, "ext_ram")},
                     .platform = workload_.npus[task.npu].platform,
                     .cpu_only = given.find("cpu_only") && given.at("cpu_only").flag(),
                     .needs_no_results = true};

@@ -102,6 +102,7 @@ def test_the_dma_copies_and_fills_and_stops_at_what_is_not_modelled(npuemu, buil
         ("uart0.options=speed=1", "not NAME=VALUE with a name that a device reads"),
         ("slow_timer.options=clock_hz=fast", "no number"),
         ("ddr_mpc.options=memory=ddr block_bytes=48", "a power of two"),
+        ("npu.interrupts=[999]", "must list up to 32 numbers"),
         ("counter.type=none", "needs a peripheral of the type system_counter"),
     ],
 )

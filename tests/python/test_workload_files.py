@@ -71,6 +71,12 @@ def command(*arguments, program=None, folder="/"):
         (": 1,", ": 2,", "line 3: format_version is 2, and this npuemu reads 1"),
         (": 1,", ': 1, "duration_s": 0.01,', "line 3: duration_s ends before the first deadline of detect"),
         (": 1,", ': 1, "npu": "ethos-u55-64",', "was compiled for ethos-u55-128, but the NPU main is ethos-u55-64"),
+        (": 1,", ': 1, "npus": {"b": {"platform": "alif-ensemble-hp", "npu": []}},', "line 3: npus.b.npu is"),
+        (
+            '"rate_hz": 50',
+            '"rate_hz": 50, "exec_ram": "0x34000000,0x100000", "cpu_only": 7',
+            "tasks.detect.cpu_only is 7",
+        ),
         (": 1,", ': 1, "x": [[[[[[[[1]]]]]]]],', "line 3: it is nested deeper than any workload"),
     ],
 )
