@@ -92,7 +92,7 @@ function advice() {
       run.fits ? [] : note("The network does not fit as it is placed, so whatever fits is listed, even if it is slower."),
       html("div", {class: "cards"}, run.advice.map(({title, options, latency_seconds: seconds}) =>
           card(gain(seconds), `${title}: ${milliseconds(seconds)}`, html("code", {}, options)))),
-      note(run.advice.length ? `Each was measured by running again with its options, and fits. ${run.changes_tried} were tried. Savings do not add up.`
+      note(run.advice.length ? `Each fits, and was measured by running again with its options, out of ${run.changes_tried} tried. Savings do not add up.`
            : run.changes_tried !== null ? `No other placement or setting both fits and helps; ${run.changes_tried} could be tried.`
            : "No change was tried. npuemu run --report tries them, on a network that ends without a fault."),
       operators.length ? note(`Operators on the CPU take ${percent(sum(operators.map(cpuSeconds)) / wholeSeconds)} of the time, above all ${costliest.join(", ")}.`) : [],
