@@ -72,6 +72,7 @@ void replay(Fuzzer fuzzer, const std::vector<fs::path>& files) {
 void replay_changed(Fuzzer fuzzer, const std::vector<fs::path>& files, size_t count) {
   constexpr unsigned kMostChanges = 4;
   std::vector<Bytes> seeds;
+  seeds.reserve(files.size());
   for (const fs::path& file : files) seeds.push_back(read_file(file));
   std::mt19937 random(count);
   for (size_t run = 0; run < count; ++run) {

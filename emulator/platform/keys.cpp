@@ -132,7 +132,7 @@ void Keys::add_cpu() {
 void Keys::add_masters() {
   constexpr uint64_t kMaxRate = 1'000'000'000'000'000, kMaxNs = 1'000'000'000'000, kMaxPriority = 255, kMaxBursts = 256;
   InterconnectSettings& shared = platform_.interconnect;
-  const auto listed_if = [](bool is_listed, Key key) { return is_listed ? key : rare(key); };
+  const auto listed_if = [](bool is_listed, const Key& key) { return is_listed ? key : rare(key); };
   const bool has_masters = !platform_.masters.empty();
   const bool has_priorities = has_masters && shared.arbitration == Arbitration::priority;
   const bool has_turns = has_masters && shared.arbitration != Arbitration::first_come;

@@ -54,7 +54,7 @@ void for_each_in(Json& root, const char* group, const std::function<void(const s
 
 void resolve_paths(Json& root, const std::filesystem::path& folder) {
   const auto resolve_one = [&](Json& path) {
-    if (path.is_string() && path != "") path = (folder / path.get<std::string>()).string();
+    if (path.is_string() && !path.get<std::string>().empty()) path = (folder / path.get<std::string>()).string();
   };
   const auto resolve = [&](Json& object, const char* key) {
     if (!object.contains(key)) return;
