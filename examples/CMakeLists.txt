@@ -14,4 +14,4 @@ target_link_libraries(drop_in PRIVATE npuemu::ethos-u)
 
 add_executable(tlm_platform tlm_platform.cpp)
 target_link_libraries(tlm_platform PRIVATE npuemu::tlm)
-set_target_properties(tlm_platform PROPERTIES CXX_VISIBILITY_PRESET default)  # the kernel calls sc_main
+target_compile_options(tlm_platform PRIVATE -fvisibility=default)  # the kernel calls sc_main
