@@ -113,9 +113,9 @@ void OutputFiles::on_signal(int number) {
   sigemptyset(&only);
   sigaddset(&only, number);
   sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  std::raise(number);
-  // A container's first process is immune to its own signals. Shells give this status to one that a signal ended.
-  _exit(128 + number);
+  // A container's first process is immune to its own signals, and under qemu-user it would wait for this one for ever.
+  if (getpid() != 1) std::raise(number);
+  _exit(128 + number);  // what shells give to a process that a signal ended
 }
 
 void OutputFiles::remove_temporaries() const {
