@@ -35,11 +35,15 @@ void figures(ByteView input) {
                                 platform_for({"stm32n6"})};
   const Usage usage{.macs = 1e6, .npu_cycles = 1e4, .memories = {{"sram", {1e5, 1e4}}}, .awake_seconds = 1e-3};
   allow_refusal([&] {
-    const Platform& chip = chips[input.size() % chips.size()];
-    const Figures resolved = figures_for(parse_figures(decode_text(input), "a file"), chip);
-    chip_text(resolved);
-    const Duty duty = duty_of(resolved, usage, resolved.rate_hz.value_or(1));
-    if (duty.watts && !(duty.watts->sum() >= 0 && std::isfinite(duty.watts->sum()))) std::abort();
+    const auto file = parse_figures(decode_text(input), "a file");
+    for (const Platform& chip : chips) {
+      allow_refusal([&] {
+        const Figures resolved = figures_for(file, chip);
+        chip_text(resolved);
+        const Duty duty = duty_of(resolved, usage, resolved.rate_hz.value_or(1));
+        if (duty.watts && !(duty.watts->sum() >= 0 && std::isfinite(duty.watts->sum()))) std::abort();
+      });
+    }
   });
 }
 
